@@ -1,0 +1,44 @@
+"""The negative binomial GLM for RNA-seq counts, written to be read beside the course's chapters.
+
+Pictures are separate, so that this import stays light: `from nbglm_teach import plots`.
+"""
+
+from . import datasets
+from .errors import (
+    ClassroomError,
+    ContrastError,
+    DataError,
+    DesignError,
+    NBGLMError,
+    NotEstimableError,
+    OptionError,
+)
+from .model.design import Design
+from .model.distribution import nb_logpmf, nb_pmf, simulate
+from .model.fitting import fit_gene, fit_genes
+from .model.gene import GeneFit, GoodnessOfFit
+from .model.genes import GeneFits
+from .model.normalisation import size_factors
+from .study import Study
+
+__all__ = [
+    "ClassroomError",
+    "ContrastError",
+    "DataError",
+    "Design",
+    "DesignError",
+    "GeneFit",
+    "GeneFits",
+    "GoodnessOfFit",
+    "NBGLMError",
+    "NotEstimableError",
+    "OptionError",
+    "Study",
+    "datasets",
+    "fit_gene",
+    "fit_genes",
+    "nb_logpmf",
+    "nb_pmf",
+    "simulate",
+    "size_factors",
+]

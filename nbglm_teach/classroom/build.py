@@ -1,0 +1,143 @@
+"""Exercise notebooks, made from solution notebooks. docs/authoring.md describes the cells."""
+
+import ast
+import copy
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from nbformat import NotebookNode
+
+from ..errors import ClassroomError, listing
+from . import notebooks
+from .checker import FORMAT, Checker
+
+SOLUTION = re.compile(r"^( *)### BEGIN SOLUTION *\n(.*?)^ *### END SOLUTION *$", re.M | re.S)
+HIDDEN_TESTS = re.compile(r"\n?^ *### BEGIN HIDDEN TESTS *\n.*?^ *### END HIDDEN TESTS *$", re.M | re.S)
+MARKER = re.compile(r"(BEGIN|END)\s+(SOLUTION|HIDDEN\s+TEST)", re.I)
+PRIVATE_TAGS = {"key", "explanation"}
+LOADER = '''# Run this cell: it loads the checks and hints.
+from nbglm_teach.classroom import Checker
+
+check = Checker("""
+{}""")'''
+
+
+def build_exercises(solutions: Path, exercises: Path) -> Iterator[tuple[Path, bool]]:
+    """Yield each exercise notebook's path, and False if it was left alone because it holds someone's work."""
+    sources = sorted(solutions.glob("*.ipynb"))
+    if not sources:
+        raise ClassroomError(
+            f"There are no notebooks in {solutions}. Run this in the course's folder, or pass --solutions."
+        )
+    for source in sources:
+        target = exercises / source.name
+        exercise = None if holds_work(target) else make_exercise(source, solve(source))
+        # Solving takes a while, so look again.
+        if exercise is None or holds_work(target):
+            yield target, False
+        else:
+            notebooks.write(exercise, target)
+            yield target, True
+
+
+def solve(source: Path) -> Checker:
+    """Run a solution notebook, hidden tests included, and return the keys that it defines."""
+    done = notebooks.run(notebooks.read(source), source, then="print(check.seal(hidden=True))")
+    return Checker(notebooks.printed(done.cells[-1]))
+
+
+def make_exercise(source: Path, keys: Checker) -> NotebookNode:
+    solution = notebooks.read(source)
+    _check_cells(solution, source)
+    exercise = copy.deepcopy(solution)
+    exercise.cells = [
+        cell for cell in exercise.cells if not PRIVATE_TAGS & set(cell.metadata.get("tags", []))
+    ]
+    for position, cell in enumerate(exercise.cells):
+        if "checker" in cell.metadata.get("tags", []):
+            cell.source = LOADER.format(keys.seal())
+            cell.metadata["jupyter"] = {"source_hidden": True}
+        cell.source = HIDDEN_TESTS.sub("", cell.source)
+        if role(cell, "solution"):
+            test = next(
+                (later.source for later in exercise.cells[position + 1 :] if role(later, "grade")), ""
+            )
+            cell.source = _without_solution(cell, test, source)
+        if MARKER.search(cell.source) or re.search(r"\bcheck\.(define_|grade\()", cell.source):
+            raise ClassroomError(
+                f"In {source}, the cell that starts {cell.source[:60]!r} would give away a solution, key or "
+                "hidden test. Pair its ### BEGIN and ### END lines, mark it as an answer, or tag it 'key'."
+            )
+        if role(cell, "locked"):
+            cell.metadata["editable"] = False
+        if "nbgrader" in cell.metadata:
+            cell.metadata["deletable"] = False
+        if cell.cell_type == "code":
+            cell.outputs, cell.execution_count = [], None
+    exercise.metadata = NotebookNode(
+        kernelspec={"display_name": "Python 3", "language": "python", "name": "python3"},
+        language_info={"name": "python"},
+        nbglm={"assignment": source.stem, "format": FORMAT, "fingerprint": _fingerprint(exercise)},
+    )
+    return exercise
+
+
+def holds_work(path: Path) -> bool:
+    """Whether a file is there that is anything but an exercise notebook exactly as it was built."""
+    if not path.exists():
+        return False
+    try:
+        notebook = notebooks.read(path)
+    except ClassroomError:
+        return True
+    return notebook.metadata.get("nbglm", {}).get("fingerprint") != _fingerprint(notebook)
+
+
+def role(cell: NotebookNode, name: str) -> bool:
+    """Whether nbgrader's metadata marks the cell as "solution", "grade" or "locked"."""
+    return bool(cell.metadata.get("nbgrader", {}).get(name))
+
+
+def _fingerprint(notebook: NotebookNode) -> str:
+    content = [(cell.cell_type, cell.source, bool(cell.get("outputs"))) for cell in notebook.cells]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+
+def _check_cells(solution: NotebookNode, source: Path) -> None:
+    if sum("checker" in cell.metadata.get("tags", []) for cell in solution.cells) != 1:
+        raise ClassroomError(
+            f"{source} needs exactly one cell tagged 'checker', which runs check = Checker()."
+        )
+    ids = Counter(cell.metadata.get("nbgrader", {}).get("grade_id") for cell in solution.cells)
+    if repeated := [name for name, times in ids.items() if name and times > 1]:
+        raise ClassroomError(
+            f"In {source}, several cells have the grade_id {listing(repeated)}. Give each its own."
+        )
+
+
+def _without_solution(cell: NotebookNode, test: str, source: Path) -> str:
+    """Leave `...` where the solution was: a value that runs, and that a check knows for a blank."""
+    if not SOLUTION.search(cell.source):
+        raise ClassroomError(
+            f"In {source}, the answer cell {cell.metadata.nbgrader.grade_id!r} needs its solution between "
+            "the lines ### BEGIN SOLUTION and ### END SOLUTION."
+        )
+
+    def blank(region: re.Match[str]) -> str:
+        indent, code = region.groups()
+        if cell.cell_type != "code":
+            return "YOUR ANSWER HERE"
+        if indent:
+            return f"{indent}# YOUR CODE HERE\n{indent}return ..."
+        nodes = ast.walk(ast.parse(code))
+        assigned = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+        # Only what the test cell uses gets a blank: the names of the steps on the way would be a hint.
+        used = re.findall(r"\w+", re.sub(r'"[^"]*"|#.*', "", test))
+        names = [name for name in assigned if name in used]
+        return "\n".join(["# YOUR CODE HERE", *(f"{name} = ..." for name in dict.fromkeys(names))])
+
+    return SOLUTION.sub(blank, cell.source)

@@ -1,0 +1,153 @@
+"""The `check` object of an exercise notebook."""
+
+import base64
+import json
+import zlib
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from ..errors import ClassroomError, listing
+from .answers import Expected
+from .question import Question, call
+
+FORMAT = 1
+HEADINGS = {
+    "correct": ("Correct.", "#009E73"),
+    "blank": ("Not answered yet.", "#999999"),
+    "mistake": ("Not yet.", "#D55E00"),
+    "wrong": ("Not yet.", "#D55E00"),
+}
+
+
+class Checker:
+    """Checks answers and gives hints.
+
+    A solution notebook starts with an empty one and defines its questions. An exercise notebook gets
+    the same keys sealed, which keeps the answers from a passing glance but is no encryption.
+    """
+
+    def __init__(self, sealed: str | None = None) -> None:
+        self.questions = {} if sealed is None else _unseal(sealed)
+        self._hints_seen: Counter[str] = Counter()
+
+    def __call__(self, name: str, answer: Any) -> None:
+        """Show whether the answer is right, and if not its likely cause. A wrong answer raises nothing."""
+        verdict = self._question(name).public().judge(answer)
+        offer = (
+            "" if verdict.outcome == "correct" else f' For a hint, run check.hint("{name}") in a new cell.'
+        )
+        _show(*HEADINGS[verdict.outcome], verdict.message + offer)
+
+    def hint(self, name: str) -> None:
+        """Show one more hint each time."""
+        hints = self._question(name).hints
+        self._hints_seen[name] += 1
+        for k, hint in enumerate(hints[: self._hints_seen[name]], 1):
+            more = " Run this again for the next." if k == self._hints_seen[name] < len(hints) else ""
+            _show(f"Hint {k} of {len(hints)}.", "#0072B2", hint + more)
+
+    def grade(self, name: str, answer: Any) -> None:
+        """The hidden test: raise AssertionError unless the answer is right, on the hidden cases too."""
+        verdict = self._question(name).judge(answer)
+        if verdict.outcome != "correct":
+            raise AssertionError(verdict.message)
+
+    def define_value(
+        self,
+        name: str,
+        answer: Any,
+        *,
+        mistakes: Mapping[str, Any],
+        hints: Sequence[str],
+        rtol: float = 2e-3,
+        any_scale: bool = False,
+    ) -> None:
+        """Define a question whose answer is numbers or words; a set means that order does not matter.
+
+        `mistakes` maps feedback to the wrong answer that earns it. With `any_scale`, every non-zero
+        multiple of the answer is right.
+        """
+        wrong = {text: [Expected.of(value)] for text, value in mistakes.items()}
+        self._define(name, Question([Expected.of(answer)], wrong, list(hints), rtol, any_scale))
+
+    def define_function(
+        self,
+        name: str,
+        answer: Callable[..., Any],
+        *,
+        cases: Sequence[tuple[Any, ...]],
+        hidden_cases: Sequence[tuple[Any, ...]],
+        mistakes: Mapping[str, Callable[..., Any]],
+        hints: Sequence[str],
+        rtol: float = 1e-4,
+    ) -> None:
+        """Define a question whose answer is a function. A case is a tuple of numbers, words or arrays."""
+        visible, hidden = (
+            [[np.asarray(a).tolist() for a in case] for case in c] for c in (cases, hidden_cases)
+        )
+        if not visible or not hidden or any(case in visible for case in hidden):
+            raise ClassroomError(
+                f"Question {name!r} needs visible cases, and hidden cases that differ from them."
+            )
+
+        def results(function: Callable[..., Any]) -> list[Expected]:
+            return [Expected.of(call(function, case)) for case in visible + hidden]
+
+        wrong = {text: results(function) for text, function in mistakes.items()}
+        self._define(
+            name, Question(results(answer), wrong, list(hints), rtol, False, visible + hidden, len(hidden))
+        )
+
+    def seal(self, *, hidden: bool = False) -> str:
+        """The keys as text that `Checker` reads back. Only a grader's copy includes the hidden cases."""
+        questions = {name: asdict(q if hidden else q.public()) for name, q in self.questions.items()}
+        text = json.dumps({"format": FORMAT, "questions": questions})
+        return base64.encodebytes(zlib.compress(text.encode())).decode()
+
+    def _define(self, name: str, question: Question) -> None:
+        public = question.public()
+        for text, values in public.mistakes.items():
+            if public.judge_results([value.example() for value in values]).message != text:
+                raise ClassroomError(
+                    f"In question {name!r}, the mistake {text!r} cannot be told from the answer or from "
+                    "an earlier mistake. Change the numbers or cases until it can."
+                )
+        if not question.hints:
+            raise ClassroomError(f"Question {name!r} needs at least one hint.")
+        self.questions[name] = question
+
+    def _question(self, name: str) -> Question:
+        if name not in self.questions:
+            raise ClassroomError(
+                f"There is no question {name!r} here. There are {listing(self.questions, 12)}."
+            )
+        return self.questions[name]
+
+
+def _unseal(sealed: str) -> dict[str, Question]:
+    try:
+        data = json.loads(zlib.decompress(base64.b64decode(sealed)))
+    except (ValueError, zlib.error):
+        raise ClassroomError(
+            "The cell that loads the checks has been changed. Undo that, or copy it from a fresh notebook."
+        ) from None
+    if data["format"] > FORMAT:
+        raise ClassroomError(
+            "This notebook was made by a newer nbglm_teach. Upgrade the package to check it."
+        )
+    return {name: Question.from_json(question) for name, question in data["questions"].items()}
+
+
+def _show(heading: str, colour: str, text: str) -> None:
+    from IPython.display import display
+
+    box = f"border-left: 4px solid {colour}; background: {colour}1a; padding: 0.4em 0.8em"
+    # The classes keep MathJax from reading a learner's $ signs as maths.
+    content = f"<b>{heading}</b> {escape(text.strip())}"
+    html = f'<div class="tex2jax_ignore mathjax_ignore" style="{box}">{content}</div>'
+    display({"text/plain": f"{heading} {text.strip()}".strip(), "text/html": html}, raw=True)

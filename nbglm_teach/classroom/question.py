@@ -1,0 +1,116 @@
+"""A question's key, and the verdict that it passes on an answer. A key is data: it holds no solution."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from .answers import Expected, is_blank
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`outcome` is "mistake" for a wrong answer that the key recognises, and "wrong" for any other."""
+
+    outcome: Literal["correct", "blank", "mistake", "wrong"]
+    message: str
+
+
+BLANK = Verdict("blank", "Replace the ... with your answer, run that cell, and then run this one again.")
+
+
+@dataclass(frozen=True)
+class Question:
+    """A value is judged once. A function is called on each of `cases`, the last `hidden` in secret."""
+
+    answer: list[Expected]  # one per case
+    mistakes: dict[str, list[Expected]]  # feedback -> the results that earn it
+    hints: list[str]
+    rtol: float
+    any_scale: bool = False
+    cases: list[list[Any]] | None = None
+    hidden: int = 0
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Question":
+        answer = [Expected(**value) for value in data["answer"]]
+        mistakes = {
+            text: [Expected(**value) for value in values] for text, values in data["mistakes"].items()
+        }
+        return replace(cls(**data), answer=answer, mistakes=mistakes)
+
+    def public(self) -> "Question":
+        """Without the hidden cases."""
+        if self.cases is None:
+            return self
+        n = len(self.cases) - self.hidden
+        mistakes = {text: values[:n] for text, values in self.mistakes.items()}
+        return replace(self, answer=self.answer[:n], mistakes=mistakes, cases=self.cases[:n], hidden=0)
+
+    def judge(self, answer: Any) -> Verdict:
+        if is_blank(answer):
+            return BLANK
+        if self.cases is None:
+            return self.judge_results([answer])
+        if not callable(answer):
+            return Verdict("wrong", "This question needs a function. Define it with def, and keep its name.")
+        results = []
+        for k, case in enumerate(self.cases):
+            try:
+                results.append(call(answer, case))
+            # Whatever the learner's code raises is feedback, and must not stop the notebook.
+            except Exception as error:
+                cause = f": {error}" if self._is_visible(k) else ""
+                return Verdict(
+                    "wrong", f"{self._given(k)}your function raised {type(error).__name__}{cause}."
+                )
+        return self.judge_results(results)
+
+    def judge_results(self, results: list[Any]) -> Verdict:
+        if all(map(is_blank, results)):
+            return BLANK
+        misses = self._misses(self.answer, results, self.rtol)
+        if not misses:
+            return Verdict("correct", "")
+        for text, values in self.mistakes.items():
+            if not self._misses(values, results, self.rtol):
+                return Verdict("mistake", text)
+        k = misses[0]
+        if self.cases and results[k] is None:
+            return Verdict("wrong", "Your function returns nothing. End it with return, not print.")
+        try:
+            self.answer[k].read(results[k])
+        except ValueError as error:
+            return Verdict(
+                "wrong",
+                f"{self._given(k)}the result has the wrong form. {error}" if self.cases else str(error),
+            )
+        if not self._misses(self.answer, results, 0.03):
+            return Verdict("wrong", "That is close. If you rounded along the way, keep more digits.")
+        if self.cases:
+            return Verdict("wrong", f"{self._given(k)}your function gives the wrong result.")
+        return Verdict("wrong", "That is not the answer, nor one of the usual slips.")
+
+    def _misses(self, expected: list[Expected], results: list[Any], rtol: float) -> list[int]:
+        return [
+            k for k, result in enumerate(results) if not expected[k].matches(result, rtol, self.any_scale)
+        ]
+
+    def _is_visible(self, k: int) -> bool:
+        return k < len(self.answer) - self.hidden
+
+    def _given(self, k: int) -> str:
+        if not (self.cases and self._is_visible(k)):
+            return "On inputs other than those of the visible check, "
+        shown = [
+            np.array2string(np.array(a), precision=4, threshold=16, separator=", ") for a in self.cases[k]
+        ]
+        return f"Given ({' '.join(', '.join(shown).split())}), "
+
+
+def call(function: Callable[..., Any], case: list[Any]) -> Any:
+    """Call with fresh arrays, so that a function which changes its input spoils no later case."""
+    with warnings.catch_warnings(action="ignore"):
+        return function(*(np.array(value) if isinstance(value, list) else value for value in case))

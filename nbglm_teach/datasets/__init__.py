@@ -1,0 +1,45 @@
+"""The bundled data. README.md beside this file gives each set's origin, paper and licence."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from ..study import Study
+
+_FOLDER = Path(__file__).parent
+
+
+def airway() -> Study:
+    """Four human airway cell lines (`cell`), each without and with dexamethasone (`dex`).
+
+    >>> airway().counts.shape
+    (64102, 8)
+    """
+    return _study("airway", "Himes et al. 2014, GEO GSE52778.")
+
+
+def pasilla() -> Study:
+    """Fly cells without and with the pasilla gene knocked down (`condition`), in two library `type`s."""
+    return _study("pasilla", "Brooks et al. 2011, GEO GSE18508.")
+
+
+def marioni() -> Study:
+    """One kidney and one liver RNA sample (`tissue`), each sequenced on five lanes."""
+    return _study("marioni", "Marioni et al. 2008; chromosomes 1 to 4 only.")
+
+
+def parathyroid_gene() -> pd.DataFrame:
+    """ENSG00000000460 in 23 tumour cultures: `patient`, `treatment`, `time`, `count` and `depth`."""
+    return _samples("parathyroid_gene.csv")
+
+
+def _study(name: str, source: str) -> Study:
+    counts = pd.read_csv(_FOLDER / f"{name}_counts.csv.gz", index_col=0)
+    return Study(counts, _samples(f"{name}_samples.csv"), (source,))
+
+
+def _samples(file: str) -> pd.DataFrame:
+    table = pd.read_csv(_FOLDER / file, index_col=0, dtype={"patient": str})
+    # Each file starts with an untreated sample, which makes that level the baseline.
+    factors = table.select_dtypes(exclude="number")
+    return table.astype({name: pd.CategoricalDtype(factors[name].unique()) for name in factors})

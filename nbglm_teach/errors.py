@@ -1,0 +1,38 @@
+"""The package's refusals. Each message says what was seen, why that matters and what to do."""
+
+from collections.abc import Iterable
+
+
+class NBGLMError(ValueError):
+    """The base of every error that the package raises on purpose."""
+
+
+class DataError(NBGLMError):
+    """Counts, size factors or files that cannot be used as they are."""
+
+
+class DesignError(NBGLMError):
+    """A formula or sample table that does not define one clear model."""
+
+
+class ContrastError(NBGLMError):
+    """A comparison that does not fit the design."""
+
+
+class NotEstimableError(ContrastError):
+    """A comparison on which the samples hold no information."""
+
+
+class OptionError(NBGLMError):
+    """An argument outside its allowed values."""
+
+
+class ClassroomError(NBGLMError):
+    """An exercise or submission that cannot be built, checked or graded."""
+
+
+def listing(names: Iterable[object], most: int = 8) -> str:
+    """Quote names for a message, and cut a long list short."""
+    quoted = [repr(name) if isinstance(name, str) else str(name) for name in names]
+    more = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + more

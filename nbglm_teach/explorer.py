@@ -1,0 +1,94 @@
+"""Explorers: controls over a picture that redraws as they move."""
+
+import base64
+import io
+from collections.abc import Callable, Sequence
+from html import escape
+from typing import Any
+
+import ipywidgets as widgets
+from matplotlib.figure import Figure
+
+from .errors import NBGLMError
+
+_LOOK = {"style": {"description_width": "11em"}, "layout": {"width": "28em"}}
+
+
+def slider(label: str, low: float, high: float, value: float, step: float) -> widgets.Widget:
+    """Evenly spaced values, which are whole numbers if all four arguments are."""
+    whole = all(isinstance(number, int) for number in (low, high, value, step))
+    kind = widgets.IntSlider if whole else widgets.FloatSlider
+    return kind(value, min=low, max=high, step=step, description=label, **_LOOK)
+
+
+def steps(label: str, options: Sequence[Any], value: Any) -> widgets.Widget:
+    """A slider over listed values, for a scale that spans several powers of ten or includes 0."""
+    return widgets.SelectionSlider(options=list(options), value=value, description=label, **_LOOK)
+
+
+def menu(label: str, options: Sequence[Any], value: Any = None) -> widgets.Widget:
+    options = list(options)
+    return widgets.Dropdown(
+        options=options, value=options[0] if value is None else value, description=label, **_LOOK
+    )
+
+
+def text(label: str, suggestions: Sequence[str]) -> widgets.Widget:
+    """A box to type in, which starts with the first suggestion. Enter redraws."""
+    options = list(suggestions)
+    look = _LOOK | {"layout": {"width": "40em"}}
+    return widgets.Combobox(
+        value=options[0], options=options, description=label, continuous_update=False, **look
+    )
+
+
+class Explorer:
+    """Calls `draw(ax, **values)` whenever a control moves. With several panels, `ax` is an array of them.
+
+    Each keyword beyond `panels` and `size` is a control, named after an argument of `draw`.
+    """
+
+    def __init__(
+        self,
+        draw: Callable[..., Any],
+        *,
+        panels: int | tuple[int, int] = 1,
+        size: tuple[float, float] | None = None,
+        **controls: widgets.Widget,
+    ) -> None:
+        rows, columns = (1, panels) if isinstance(panels, int) else panels
+        self.draw, self.controls, self._grid = draw, controls, (rows, columns)
+        # A Figure made without pyplot is not shown a second time at the end of the cell.
+        self.figure = Figure(
+            size or (6.4 if columns == 1 else 9, 3.6 if rows == 1 else 3 * rows), layout="constrained"
+        )
+        self.image = widgets.Image(
+            value=self._render(), layout={"max_width": "100%", "align_self": "flex-start"}
+        )
+        self.message = widgets.HTML()
+        panel = widgets.HBox(list(controls.values()), layout={"flex_flow": "row wrap"})
+        self.widget = widgets.VBox([panel, self.message, self.image])
+        for control in controls.values():
+            control.observe(self._redraw, "value")
+
+    def _render(self) -> bytes:
+        self.figure.clear()
+        self.draw(self.figure.subplots(*self._grid), **{name: c.value for name, c in self.controls.items()})
+        png = io.BytesIO()
+        self.figure.savefig(png, format="png", pil_kwargs={"compress_level": 3})
+        return png.getvalue()
+
+    def _redraw(self, _change: Any) -> None:
+        try:
+            self.image.value, self.message.value, self.image.layout.display = self._render(), "", None
+        # Jupyter would only log the error, and leave a picture that no longer fits the controls.
+        except Exception as error:
+            cause = str(error) if isinstance(error, NBGLMError) else f"{type(error).__name__}: {error}"
+            box = "border-left: 4px solid #D55E00; padding: 0.4em 0.8em; line-height: 1.4"
+            self.message.value = f'<div class="mathjax_ignore" style="{box}">{escape(cause)}</div>'
+            self.image.layout.display = "none"
+
+    def _repr_mimebundle_(self, **_options: Any) -> dict[str, Any]:
+        # A live notebook shows the widget. A saved one, or a web page, falls back on the picture.
+        still = {"image/png": base64.b64encode(self.image.value).decode(), "text/plain": "<Explorer>"}
+        return self.widget._repr_mimebundle_() | still

@@ -1,0 +1,71 @@
+"""The negative binomial in the course's own terms: its probabilities, and counts drawn from it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import DataError, OptionError
+from ..numerics import Array, likelihood
+from . import inputs
+from .design import Design
+
+
+def nb_logpmf(y: Any, mu: Any, phi: Any) -> Array:
+    """log P(Y = y) for mean mu and variance mu + phi mu^2. The arguments broadcast; phi = 0 is Poisson.
+
+    >>> float(np.exp(nb_logpmf(0, mu=1, phi=1)).round(6))
+    0.5
+    """
+    y, mu, phi = _non_negative(y=y, mu=mu, phi=phi)
+    if (y != np.round(y)).any():
+        raise DataError(f"y holds {y[y != np.round(y)][0]}, but only whole counts have a probability.")
+    return np.where((mu == 0) & (y > 0), -np.inf, likelihood.log_pmf(y, mu, phi))[()]
+
+
+def nb_pmf(y: Any, mu: Any, phi: Any) -> Array:
+    """P(Y = y). See `nb_logpmf`."""
+    return np.exp(nb_logpmf(y, mu, phi))
+
+
+def simulate(
+    design: Design, beta: Any, phi: Any, *, size_factors: Any = 1, n_genes: int = 1, seed: int = 0
+) -> pd.DataFrame:
+    """Counts from log mu = log s + X beta, with a row per gene and a column per sample.
+
+    Parameters
+    ----------
+    beta : the coefficients of every gene, or a table with a row of them per gene, which sets n_genes.
+    phi : one dispersion, or one per gene.
+    """
+    inputs.positive_integer("n_genes", n_genes)
+    X = design.matrix
+    if isinstance(beta, pd.DataFrame):
+        beta = beta.iloc[:, inputs.positions(beta.columns, X.columns, "coefficients")]
+    rows = np.asarray(beta) if np.ndim(beta) == 2 else [beta]
+    inputs.vector(rows[0], X.columns, "coefficients")
+    betas = (
+        rows if np.ndim(beta) == 2 else np.tile(inputs.vector(beta, X.columns, "coefficients"), (n_genes, 1))
+    )
+    (phis,) = _non_negative(phi=phi)
+    if phis.size not in (1, len(betas)) or n_genes not in (1, len(betas)):
+        raise OptionError(
+            f"beta, phi and n_genes disagree on the number of genes: {len(betas)}, {phis.size}, {n_genes}."
+        )
+    log_mu = (
+        np.log(inputs.size_factor_vector(size_factors, X.index)) + np.asarray(betas, float) @ X.to_numpy().T
+    )
+    if not (log_mu < np.log(1e12)).all():
+        raise OptionError(
+            "beta gives a mean that is missing or above 1e12. Pass natural logs, such as np.log(100)."
+        )
+    counts = likelihood.draw(np.exp(log_mu), phis.reshape(-1, 1), np.random.default_rng(seed))
+    return pd.DataFrame(counts, beta.index if isinstance(beta, pd.DataFrame) else None, X.index)
+
+
+def _non_negative(**arguments: Any) -> list[Array]:
+    arrays = [np.asarray(value, dtype=float) for value in arguments.values()]
+    for name, array in zip(arguments, arrays, strict=True):
+        if (bad := ~(np.isfinite(array) & (array >= 0))).any():
+            raise OptionError(f"{name} holds {array[bad][0]}, but must be a finite number, 0 or more.")
+    return arrays

@@ -1,0 +1,77 @@
+"""Size factors: how many more reads an unchanged gene gets in one sample than in another (chapter 3)."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import gmean, rankdata
+
+from ..errors import DataError, listing
+from ..numerics import Array
+from .inputs import choice, count_table
+
+
+def size_factors(counts: Any, method: str = "median-ratio") -> pd.Series:
+    """One size factor per sample, near 1, from a genes x samples table of counts.
+
+    Parameters
+    ----------
+    method : "median-ratio" (DESeq2's), "total" (reads per sample) or "tmm" (edgeR's, times the total).
+
+    Examples
+    --------
+    >>> size_factors([[10, 40], [5, 20], [100, 9000]]).round(2).tolist()
+    [0.5, 2.0]
+    """
+    choice("method", method, ("median-ratio", "total", "tmm"))
+    y, _, samples = count_table(counts)
+    totals = y.sum(axis=0)
+    if not totals.all():
+        raise DataError(
+            f"Sample {listing(samples[totals == 0])} has no reads at all, so it has no size factor. "
+            "Leave it out of the counts and the sample table."
+        )
+    y = y[y.any(axis=1)]
+    if method == "median-ratio":
+        s = _median_ratio(y)
+    else:
+        s = totals * _tmm(y) if method == "tmm" else totals
+        s = s / gmean(s)
+    return pd.Series(s, samples, name="size_factor")
+
+
+def _median_ratio(y: Array) -> Array:
+    complete = y.all(axis=1)
+    if complete.sum() >= min(20, len(y) / 10):
+        # s_j = median over genes of y_gj / (geometric mean of gene g)
+        logs = np.log(y[complete])
+        return np.exp(np.median(logs - logs.mean(axis=1, keepdims=True), axis=0))
+    # Too few genes are free of zeros, so each is compared across the samples in which it was seen.
+    totals = y.sum(axis=0)
+    shares = np.ma.log(y[(y > 0).sum(axis=1) > 1] / totals)
+    ratios = shares - shares.mean(axis=1, keepdims=True)
+    s = totals * np.exp(np.ma.median(ratios, axis=0).filled(0)) if len(ratios) else totals
+    return s / gmean(s)
+
+
+def _tmm(y: Array) -> Array:
+    """The trimmed mean of log ratios to a reference sample (Robinson and Oshlack 2010)."""
+    totals = y.sum(axis=0)
+    shares = y / totals
+    upper = np.quantile(shares, 0.75, axis=0)
+    ref = np.abs(upper - upper.mean()).argmin() if np.median(upper) > 0 else np.sqrt(y).sum(axis=0).argmax()
+    factors = np.ones(len(totals))
+    for j in range(len(totals)):
+        both = (y[:, j] > 0) & (y[:, ref] > 0)
+        a, b = shares[both, j], shares[both, ref]
+        ratio, abundance = np.log2(a / b), (np.log2(a) + np.log2(b)) / 2
+        kept = _middle(ratio, 0.3) & _middle(abundance, 0.05)
+        if kept.any() and np.abs(ratio).max() > 1e-6:
+            variance = (1 - a) / y[both, j] + (1 - b) / y[both, ref]
+            factors[j] = 2 ** np.average(ratio[kept], weights=1 / variance[kept])
+    return factors
+
+
+def _middle(values: Array, trim: float) -> Any:
+    cut, rank = np.floor(len(values) * trim), rankdata(values)
+    return (rank >= cut + 1) & (rank <= len(values) - cut)

@@ -1,0 +1,83 @@
+"""Wald and likelihood-ratio statistics for the hypothesis C' beta = 0 (chapters 7 and 8).
+
+C has a column per constraint. Statistics are on the chi-squared scale.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import optimize, special
+
+from . import Array, zeros
+from .irls import Problem, expected_information, irls, solve
+from .likelihood import unit_deviance
+
+# A profile limit that would move a log mean further than this is reported as infinite.
+FURTHEST = 200
+
+
+def covariance(problem: Problem, beta: Array, phi: Array, C: Array) -> Array:
+    """C' (X' W X)^-1 C for each gene, with NaN for a contrast that has no finite estimate."""
+    cov = C.T @ np.linalg.solve(expected_information(problem, problem.mean(beta), phi), C[None])
+    finite = np.column_stack([zeros.is_finite(problem, c) for c in C.T])
+    return np.where(finite[:, :, None] & finite[:, None, :], cov, np.nan)
+
+
+def wald(problem: Problem, beta: Array, phi: Array, C: Array) -> Array:
+    """W = b' Cov(b)^-1 b, where b = C' beta."""
+    b = beta @ C
+    return (b * solve(covariance(problem, beta, phi, C), b)).sum(axis=1)
+
+
+def likelihood_ratio(problem: Problem, beta: Array, phi: Array, C: Array, value: float = 0) -> Array:
+    """The deviance gained by forcing C' beta = value, with phi held. C has independent columns."""
+    # beta = Z gamma obeys the constraints for every gamma, if Z spans all that is orthogonal to C.
+    Z = np.linalg.svd(C)[0][:, C.shape[1] :]
+    forced = problem.X @ np.linalg.pinv(C.T).sum(axis=1) * value
+    null = zeros.pose(problem.y, problem.X @ Z, problem.offset + forced)
+    null_mu, mu = null.mean(irls(null, phi)), problem.mean(beta)
+    gain = unit_deviance(problem.y, null_mu, phi) - unit_deviance(problem.y, mu, phi)
+    return np.maximum(gain.sum(axis=1), 0)
+
+
+def pvalue(statistic: Array, df: int, df_residual: Array) -> Array:
+    """The upper tail of F at statistic / df, which is chi-squared's where df_residual is infinite."""
+    known = np.isinf(df_residual)
+    f_tail = special.fdtrc(df, np.where(known, 1, df_residual), statistic / df)
+    return np.where(known, special.chdtrc(df, statistic), f_tail)
+
+
+def critical_value(level: float, df_residual: float) -> float:
+    """The statistic, on one df, whose p-value is 1 - level."""
+    if np.isinf(df_residual):
+        return special.chdtri(1, 1 - level)
+    return special.fdtri(1, df_residual, level)
+
+
+def profile_limits(problem: Problem, beta: Array, phi: Array, c: Array, critical: float) -> list[float]:
+    """For one gene, the lowest and highest values of c' beta that the LR test does not reject."""
+    centre = zeros.estimate(problem, beta, c)[0]
+    if np.isnan(centre):
+        return [-np.inf, np.inf]
+    # The change in the contrast that moves some log mean by 1, whatever its units.
+    unit = (c @ c) / np.abs(problem.X @ c).max()
+
+    def excess(value: float) -> float:
+        return likelihood_ratio(problem, beta, phi, c[:, None], value)[0] - critical
+
+    if np.isfinite(centre):
+        return [_crossing(excess, centre, side * unit) for side in (-1, 1)]
+    # Only the limit away from an infinite estimate exists. Which way it lies depends on where we start.
+    start = float(problem.first_guess()[0] @ c)
+    return sorted([_crossing(excess, start, np.sign(centre) * np.sign(excess(start)) * unit), centre])
+
+
+def _crossing(excess: Callable[[float], float], start: float, unit: float) -> float:
+    """Stride away from `start`, ever further, and find where `excess` changes sign."""
+    near, accepted = start, excess(start) < 0
+    for distance in np.geomspace(0.1, FURTHEST, 9):
+        far = start + distance * unit
+        if (excess(far) < 0) != accepted:
+            return optimize.brentq(excess, near, far, xtol=1e-9 * abs(unit))
+        near = far
+    return np.copysign(np.inf, unit)
