@@ -15,6 +15,7 @@ from .errors import (
 )
 from .model.design import Design
 from .model.distribution import nb_logpmf, nb_pmf, simulate
+from .model.filtering import expressed
 from .model.fitting import fit_gene, fit_genes
 from .model.gene import GeneFit, GoodnessOfFit
 from .model.genes import GeneFits
@@ -35,6 +36,7 @@ __all__ = [
     "OptionError",
     "Study",
     "datasets",
+    "expressed",
     "fit_gene",
     "fit_genes",
     "nb_logpmf",

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import ContrastError, NotEstimableError, listing
+from ..errors import ContrastError, DesignError, NotEstimableError, listing
 from ..numerics import Array
 from .formula import build
 from .inputs import vector
@@ -199,6 +199,11 @@ class Design:
     def _repr_html_(self) -> str:
         table = self._matrix.to_html(float_format="{:.4g}".format, max_rows=30)
         return f"<p>{'<br>'.join(map(escape, self._lines()))}</p>{table}"
+
+
+def check_design(design: Any) -> None:
+    if not isinstance(design, Design):
+        raise DesignError(f"The design is a {type(design).__name__}. Build it with Design(formula, samples).")
 
 
 def in_words(weights: pd.Series) -> str:

@@ -67,6 +67,16 @@ def count_table(counts: Any, samples: pd.Index | None = None) -> tuple[Array, pd
     return y, counts.index, counts.columns
 
 
+def totals(y: Array, samples: pd.Index) -> Array:
+    totals = y.sum(axis=0)
+    if not totals.all():
+        raise DataError(
+            f"Sample {listing(samples[totals == 0])} has no reads at all, so it has no size factor. "
+            "Leave it out of the counts and the sample table."
+        )
+    return totals
+
+
 def count_vector(counts: Any, samples: pd.Index) -> Array:
     y = vector(counts, samples, "counts")
     if (place := _first_fault(y)) is not None:

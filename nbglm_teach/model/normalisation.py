@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import gmean, rankdata
 
-from ..errors import DataError, listing
 from ..numerics import Array
-from .inputs import choice, count_table
+from . import inputs
 
 
 def size_factors(counts: Any, method: str = "median-ratio") -> pd.Series:
@@ -23,14 +22,9 @@ def size_factors(counts: Any, method: str = "median-ratio") -> pd.Series:
     >>> size_factors([[10, 40], [5, 20], [100, 9000]]).round(2).tolist()
     [0.5, 2.0]
     """
-    choice("method", method, ("median-ratio", "total", "tmm"))
-    y, _, samples = count_table(counts)
-    totals = y.sum(axis=0)
-    if not totals.all():
-        raise DataError(
-            f"Sample {listing(samples[totals == 0])} has no reads at all, so it has no size factor. "
-            "Leave it out of the counts and the sample table."
-        )
+    inputs.choice("method", method, ("median-ratio", "total", "tmm"))
+    y, _, samples = inputs.count_table(counts)
+    totals = inputs.totals(y, samples)
     y = y[y.any(axis=1)]
     if method == "median-ratio":
         s = _median_ratio(y)
