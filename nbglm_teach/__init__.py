@@ -13,6 +13,7 @@ from .errors import (
     NotEstimableError,
     OptionError,
 )
+from .export import write_results
 from .model.design import Design
 from .model.distribution import nb_logpmf, nb_pmf, simulate
 from .model.filtering import expressed
@@ -20,6 +21,7 @@ from .model.fitting import fit_gene, fit_genes
 from .model.gene import GeneFit, GoodnessOfFit
 from .model.genes import GeneFits
 from .model.normalisation import size_factors
+from .reading import read_study
 from .study import Study
 
 __all__ = [
@@ -41,6 +43,8 @@ __all__ = [
     "fit_genes",
     "nb_logpmf",
     "nb_pmf",
+    "read_study",
     "simulate",
     "size_factors",
+    "write_results",
 ]

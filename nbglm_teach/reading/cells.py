@@ -1,0 +1,131 @@
+"""From a file to its cells, all as text, so that nothing is a number or missing until we say so."""
+
+import csv
+import gzip
+import io
+import re
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from ..errors import DataError, listing
+
+MAX_BYTES = 200_000_000
+
+# The rows that hold anything, by their number in the file.
+Rows = dict[int, list[str]]
+
+
+def read_cells(path: Path) -> tuple[Rows, str]:
+    """A file's rows, and the character that separates its cells (none in a workbook)."""
+    if path.suffix.lower() in (".xls", ".ods", ".numbers", ".rds", ".rdata", ".zip", ".tar"):
+        raise DataError(f"{path.name} is in a format that cannot be read. Save the table as .xlsx or CSV.")
+    try:
+        return (_workbook(path), "") if path.suffix.lower() in (".xlsx", ".xlsm") else _delimited(path)
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise DataError(f"Cannot read {path.name}: {cause}. Save or download it again.") from None
+
+
+def _delimited(path: Path) -> tuple[Rows, str]:
+    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    _check_size(path, len(data))
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = None
+    if text is None or "\0" in text:
+        raise DataError(
+            f"{path.name} is not UTF-8 text, so its names could be misread. In Excel, save it as "
+            "'CSV UTF-8' or as a workbook. A workbook's name must end in .xlsx, and a gzip file's in .gz."
+        )
+    separator = _separator(text[:1_000_000])
+    if separator != " " and '" ' in text:
+        # Strict parsing catches a quote left open, but would also reject a space after a closing one.
+        text = re.sub(rf'" +(?=[{separator}\r\n]|$)', '"', text)
+    lines = io.StringIO(text, newline=None)
+    rows: list[list[str]] = []
+    try:
+        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
+            # Counts repeat a lot, and interning stores each spelling once.
+            rows.append(list(map(sys.intern, map(str.strip, row))))
+    except csv.Error as error:
+        raise DataError(
+            f"Cannot tell where the cells end in row {len(rows) + 1} of {path.name} ({error}). "
+            "Look for a stray quotation mark there."
+        ) from None
+    return _numbered(rows), separator
+
+
+def _separator(text: str) -> str:
+    """The mark found in the most lines in a row. A decimal comma loses, since the header has none."""
+    lines = [line.strip() for line in re.sub(r'"[^"]*"', "x", text).splitlines()]
+    lines = [line for line in lines if line.strip("\t;,| ")][:200]
+
+    def longest_run(mark: str) -> int:
+        runs = groupby(mark in line for line in lines)
+        return max((len(list(run)) for found, run in runs if found), default=0)
+
+    best = max("\t;,|", key=longest_run)
+    # R's write.table separates with spaces.
+    return best if longest_run(best) >= min(2, len(lines) - 1) else " "
+
+
+def _workbook(path: Path) -> Rows:
+    import openpyxl  # Slow to import, and most files do without it.
+
+    with zipfile.ZipFile(path) as archive:
+        _check_size(path, sum(member.file_size for member in archive.infolist()))
+    try:
+        with path.open("rb") as file:
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            sheets = {s.title: _numbered(_texts(s)) for s in book.worksheets if s.sheet_state == "visible"}
+    # openpyxl has no one error for a damaged workbook.
+    except Exception as error:
+        raise DataError(f"Cannot read {path.name} as a workbook ({error}). Save it again as .xlsx.") from None
+    tables = {name: rows for name, rows in sheets.items() if sum(any(r[1:]) for r in rows.values()) > 1}
+    if len(tables) > 1:
+        raise DataError(
+            f"{path.name} has tables on the worksheets {listing(tables)}, and any could be the one you mean. "
+            "Save that worksheet as a file of its own."
+        )
+    return next(iter(tables.values()), {})
+
+
+def _texts(sheet: Any) -> Iterator[list[str]]:
+    # Some programs record a wrong extent, at which openpyxl would stop reading.
+    sheet.reset_dimensions()
+    for row in sheet.iter_rows():
+        yield [sys.intern(_text(cell)) for cell in row]
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float):
+        # The format 00 shows the number 1 as the label 01.
+        digits = 0 if cell.number_format.strip("0") else len(cell.number_format)
+        return f"{value:.15g}".zfill(digits)
+    return str(value).strip().removesuffix(" 00:00:00")
+
+
+def _numbered(rows: Iterable[list[str]]) -> Rows:
+    """Without empty rows, and comments that stand alone on theirs."""
+    return {n: row for n, row in enumerate(rows, 1) if any(row[1:]) or (row and row[0][:1] not in "#")}
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise DataError(
+            f"{path.name} holds more than {MAX_BYTES / 1e6:g} MB once unpacked, too much to read safely. "
+            "Check that it is a table of gene counts, and keep only the samples you need. "
+            "A workbook is far smaller as CSV."
+        )

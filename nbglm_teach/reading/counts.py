@@ -1,0 +1,75 @@
+"""From text to counts: only genes, each once, and in each cell a whole number of reads."""
+
+import numpy as np
+import pandas as pd
+
+from ..errors import DataError, listing
+from .numerals import numbers
+
+# htseq-count's rows, which older versions write without underscores, then STAR's, then a spreadsheet's.
+_SUMMARY = (
+    r"__.+|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
+    r"|N_(?:unmapped|multimapping|noFeature|ambiguous)|(?i:(?:grand )?totals?|sum):?"
+)
+_DATE = r"\d{1,2}-(?:Mar|Sep|Oct|Dec)|(?:Mar|Sep|Oct|Dec)-\d\d|\d{4}-\d\d-\d\d"
+
+
+def gene_rows(text: pd.DataFrame, source: str, notes: list[str]) -> pd.DataFrame:
+    """The table without its summary rows, which would inflate each sample's depth and be tested as genes."""
+    summary = text.index.astype(str).str.fullmatch(_SUMMARY)
+    if summary.any():
+        notes.append(f"Dropped the summary rows {listing(text.index[summary])}.")
+    text = text[~summary]
+    genes = text.index
+    if not len(genes) or "" in genes:
+        raise DataError(f"{source} has no genes, or counts without a gene name. Give each gene a named row.")
+    dates = genes[genes.str.fullmatch(_DATE)]
+    spoilt = f"The gene names {listing(dates)} look like a spreadsheet's dates for names such as SEPT2."
+    if genes.has_duplicates:
+        raise DataError(
+            f"{source} lists the gene {listing(genes[genes.duplicated()].unique())} more than once, so its "
+            "results could not be told apart. Put unique gene IDs in the first column, or add up or remove "
+            "the repeats." + f" {spoilt}" * bool(len(dates))
+        )
+    if len(dates):
+        notes.append(f"{spoilt} Their counts are unaffected.")
+    return text
+
+
+def as_counts(
+    text: pd.DataFrame, source: str, notes: list[str], round_counts: bool = False, trust_points: bool = False
+) -> pd.DataFrame:
+    # Each spelling is parsed once, however often it occurs.
+    codes, spellings = pd.factorize(text.to_numpy().ravel())
+    values = np.array(numbers(spellings, source, trust_points))[codes].reshape(text.shape)
+
+    def first(faults: np.ndarray) -> str:
+        g, j = np.unravel_index(faults.argmax(), faults.shape)
+        seen = repr(text.iat[g, j]) if text.iat[g, j] else "empty"
+        return f"In {source}, the count of gene {text.index[g]!r} in sample {text.columns[j]!r} is {seen}"
+
+    if (faults := np.isnan(values)).any():
+        raise DataError(
+            f"{first(faults)}. That is no number, and not the same as 0 reads. Fill in the count, or delete "
+            "the row if it is no gene."
+        )
+    if (faults := (values < 0) | (values > 1e15)).any():
+        raise DataError(
+            f"{first(faults)}, which cannot be a number of reads. Use the raw counts, not logged or "
+            "corrected values."
+        )
+    whole = np.rint(values)
+    if (faults := values != whole).any():
+        if np.allclose(values.sum(axis=0), 1e6, rtol=1e-3):
+            raise DataError(
+                f"{first(faults)}, and each sample adds up to a million. These are TPM or CPM, which have "
+                "lost the depth that sets a count's variance, and round_counts cannot help. Use raw counts."
+            )
+        if not round_counts:
+            raise DataError(
+                f"{first(faults)}, but the model is for whole numbers of reads. For the estimated counts of "
+                "Salmon, kallisto or RSEM, pass round_counts=True. Normalised values, such as TPM or FPKM, "
+                "have another variance even when rounded: use the raw counts."
+            )
+        notes.append(f"Rounded {faults.sum():,} fractional values to whole numbers.")
+    return pd.DataFrame(whole.astype(np.int64), text.index, text.columns)

@@ -1,0 +1,112 @@
+"""Pairing the rows of the sample sheet with the samples in the count data, one to one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ..errors import DataError, listing
+from .names import candidates
+from .table import Table, is_row_numbers
+
+
+@dataclass(frozen=True)
+class Match:
+    """One column of the sheet, and for each name in it the positions of the labels that fit."""
+
+    column: int
+    names: list[str]
+    found: list[list[int]]
+
+    @property
+    def score(self) -> int:
+        return len({tuple(found) for found in self.found if found})
+
+
+def rank_columns(sheet: Table, labels: Sequence[str]) -> list[Match]:
+    """Each column of the sheet tried as the sample names: the best first, and of equals the leftmost."""
+    columns = [column for _, column in sheet.cells.items()]
+    tried = [Match(k, list(column), candidates(list(column), labels)) for k, column in enumerate(columns)]
+    if is_row_numbers(columns[0]) and any(match.score for match in tried[1:]):
+        del tried[0]
+    return sorted(tried, key=lambda match: -match.score)
+
+
+def match_samples(
+    sheet: Table, labels: Sequence[str], source: str, notes: list[str]
+) -> tuple[Match, list[int]]:
+    """The column that names the samples, and the position of each sample's label."""
+    best, *others = rank_columns(sheet, labels)
+    _check_one_each(best, sheet, labels, source)
+    chosen = [found[0] for found in best.found]
+    heading = sheet.cells.columns[best.column]
+
+    for other in others:
+        differs = any(found and j not in found for j, found in zip(chosen, other.found, strict=True))
+        if differs and other.score > len(chosen) / 2 and len(set(other.names)) == len(chosen):
+            raise DataError(
+                f"The columns {heading!r} and {sheet.cells.columns[other.column]!r} of {sheet.file} both fit "
+                f"the names in {source}, but pair them with different rows. Correct or remove one of the two."
+            )
+    with_heading = candidates([*best.names, heading], labels)[-1]
+    if set(with_heading) - set(chosen):
+        raise DataError(
+            f"The header of {sheet.file} holds {heading!r}, which is a sample in {source} and would be lost. "
+            "Put a row above it that names every column, such as 'sample,treatment'."
+        )
+
+    # Notes are saved in notebooks, which should not give away where the files were kept.
+    shown = [without_folders(label) for label in labels]
+    pairs = [(name, j) for name, j in zip(best.names, chosen, strict=True) if name != labels[j]]
+    if pairs:
+        loose = ", ".join(f"{without_folders(name)!r} to {shown[j]!r}" for name, j in pairs[:30])
+        more = f" and {len(pairs) - 30} more" if len(pairs) > 30 else ""
+        notes.append(f"Matched loosely: {loose}{more}.")
+    if rest := [label for j, label in enumerate(shown) if j not in chosen]:
+        notes.append(f"Left out, as not in the sample sheet: {listing(rest, 30)}.")
+    return best, chosen
+
+
+def without_folders(label: str) -> str:
+    """An absolute path cut down to its last part, also after R has turned its slashes into dots."""
+    parts = label.replace("\\", "/").split("/")
+    if len(parts) > 1 and (parts[0] in ("", "~") or parts[0].endswith(":")):
+        return ".../" + parts[-1]
+    return "..." + label[-24:] if label.startswith("X.") and len(label) > 27 else label
+
+
+def _check_one_each(match: Match, sheet: Table, labels: Sequence[str], source: str) -> None:
+    names = pd.Series(match.names, index=sheet.cells.index)
+    if not match.score:
+        raise DataError(
+            f"No column of {sheet.file} names the samples in {source}. Its first column is {listing(names)}, "
+            f"and {source} has {listing(labels)}. Samples are matched by name, never by position: "
+            "use the same names in both."
+        )
+    for row in names.index[names == ""]:
+        raise DataError(f"Row {row} of {sheet.file} has no sample name. Fill it in, or delete the row.")
+    if names.duplicated().any():
+        raise DataError(
+            f"{sheet.file} lists {listing(names[names.duplicated()].unique())} more than once, which would "
+            "count one sample as several. Give each sample one row and a name of its own."
+        )
+    if missing := [name for name, found in zip(names, match.found, strict=True) if not found]:
+        free = [label for j, label in enumerate(labels) if [j] not in match.found]
+        raise DataError(
+            f"{sheet.file} lists {listing(missing)}, but {source} has no counts under such a name"
+            + (f"; it still has {listing(free)}" if free else "")
+            + ". Correct the spelling, or delete the row from the sample sheet."
+        )
+    taken: dict[int, str] = {}
+    for name, found in zip(names, match.found, strict=True):
+        if len(found) > 1:
+            raise DataError(
+                f"Sample {name!r} fits {listing(labels[j] for j in found)} in {source}, but needs just one "
+                "set of counts. Name the right one in full in the sample sheet, or remove the others. "
+                "If they are lanes of one library, add them up first."
+            )
+        if taken.setdefault(found[0], name) != name:
+            raise DataError(
+                f"The samples {taken[found[0]]!r} and {name!r} both fit {labels[found[0]]!r} in {source}, "
+                "but cannot share its counts. Use the same names in both files."
+            )
