@@ -62,8 +62,9 @@ class Expected:
         with np.errstate(all="ignore"):
             if any_scale:
                 found = found * np.sum(wanted * wanted) / np.sum(found * wanted)
-            # An expected 0 has no scale of its own, and a computed one is only nearly 0.
-            atol = np.where(np.abs(wanted) < 1e-12, rtol / 1000, 0)
+            # A computed 0 is only nearly 0. It shows by being dwarfed, which a tiny p-value is not.
+            scale = np.abs(wanted[np.isfinite(wanted)]).max(initial=0)
+            atol = np.where(np.abs(wanted) <= 1e-12 * scale, rtol / 1000, 0)
             return bool(np.isclose(found, wanted, rtol, atol, equal_nan=True).all())
 
 

@@ -1,0 +1,79 @@
+"""One look for every figure. The colours are Okabe and Ito's, which colour-blind readers can tell apart."""
+
+from collections.abc import Iterator
+from itertools import cycle
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+# Blue and vermilion always mean the baseline and the treated group. The rest are for methods and models.
+CONTROL, TREATED = "#0072B2", "#D55E00"
+GREEN, PURPLE, AMBER, SKY = "#009E73", "#CC79A7", "#E69F00", "#56B4E9"
+INK, GREY = "#222222", "#999999"
+
+
+def set_style() -> None:
+    """Give Matplotlib the course's defaults."""
+    plt.rcParams.update(
+        {
+            "figure.figsize": (6.4, 3.6),
+            "figure.dpi": 100,
+            "figure.constrained_layout.use": True,
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "axes.titlesize": 11,
+            "axes.prop_cycle": plt.cycler(color=[INK, GREEN, PURPLE, AMBER, SKY]),
+            "legend.fontsize": 9,
+            "legend.edgecolor": "none",
+        }
+    )
+
+
+def panels(n: int = 2, **options: Any) -> Any:
+    """A new figure's row of n axes."""
+    return plt.subplots(1, n, figsize=(9, 3.6), **options)[1]
+
+
+def axes(ax: Axes | None) -> Axes:
+    return plt.subplots()[1] if ax is None else ax
+
+
+def literal(text: object) -> str:
+    """A label that Matplotlib will not read as maths."""
+    return str(text).replace("$", r"\$")
+
+
+def each_group(groups: Any, samples: pd.Index) -> Iterator[tuple[np.ndarray, dict[str, Any]]]:
+    """For each level in order, which samples have it, and its label, colour and marker."""
+    levels = pd.Categorical(groups.loc[samples] if isinstance(groups, pd.Series) else groups)
+    colours = cycle([CONTROL, TREATED, GREEN, PURPLE, AMBER, SKY, INK])
+    for level, colour, marker in zip(levels.remove_unused_categories().categories, colours, cycle("o^sDv")):
+        yield levels == level, {"label": literal(level), "color": colour, "marker": marker}
+
+
+def plain_log_ticks(axis: Axis) -> None:
+    """Label a log axis with 200 and 1,000, not with powers of ten. Call it once the data are drawn."""
+    low, high = axis.get_view_interval()
+    subs = (
+        (1,) if high > 300 * max(low, 1e-9) else (1, 2, 5) if high > 4 * low else (1, 1.5, 2, 3, 4, 5, 6, 8)
+    )
+    axis.set_major_locator(LogLocator(subs=subs, numticks=12))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def log_counts(ax: Axes, values: Any, which: str = "y") -> None:
+    """A log axis for counts, which turns linear below 1 if there are zeros to show."""
+    set_scale, axis = (ax.set_yscale, ax.yaxis) if which == "y" else (ax.set_xscale, ax.xaxis)
+    if np.min(values) >= 0.1:
+        set_scale("log")
+        plain_log_ticks(axis)
+    else:
+        set_scale("symlog", linthresh=1, linscale=0.4)
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+        ax.set(**{f"{which}lim": (-0.3, 1.6 * max(np.max(values), 1))})

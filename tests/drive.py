@@ -1,0 +1,32 @@
+"""Runs inside a chapter's kernel: finds its explorers and moves their controls."""
+
+import gc
+
+from nbglm_teach.explorer import Explorer
+
+
+def explorers():
+    return [thing for thing in gc.get_objects() if type(thing) is Explorer]
+
+
+def positions(control):
+    """Both ends of a slider, and every entry of a menu or list of suggestions."""
+    if not hasattr(control, "options"):
+        return [control.min, control.max]
+    return (
+        [control.options[0], control.options[-1]] if "Slider" in type(control).__name__ else control.options
+    )
+
+
+def report():
+    """For each control, the errors that it met and how many different pictures it gave."""
+    rows = []
+    for explorer in explorers():
+        for name, control in explorer.controls.items():
+            start, pictures, errors = control.value, set(), []
+            for control.value in positions(control):
+                pictures.add(bytes(explorer.image.value))
+                errors += [explorer.message.value] if explorer.message.value else []
+            control.value = start
+            rows.append([name, errors, len(pictures), len(positions(control))])
+    return {"explorers": len(explorers()), "controls": rows}
