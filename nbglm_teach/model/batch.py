@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..numerics import Array, Mask, Rows, influence, moderation, zeros
+from ..numerics import Array, Mask, Rows, influence, zeros
 from ..numerics.dispersion import MAX_PHI, best_phi
 from ..numerics.irls import Problem, irls
 from ..numerics.moderation import Prior
@@ -13,6 +13,13 @@ from .design import Design
 
 # How phi is found: "ml", "cox-reid", a learnt prior, or a known value for each gene.
 Dispersion = str | Prior | Array
+BLOCK_VALUES = 200_000
+
+
+def pose_blocks(y: Array, design: Design, s: Array) -> list[Problem]:
+    """Split genes into blocks that stay in the processor's cache, which also bounds the working memory."""
+    size = max(16, BLOCK_VALUES // (y.shape[1] + design.rank**2))
+    return [zeros.pose(y[start : start + size], design._basis, np.log(s)) for start in range(0, len(y), size)]
 
 
 @dataclass(frozen=True)
@@ -27,16 +34,15 @@ class Batch:
     has_phi: Mask
 
     @classmethod
-    def fit(cls, y: Array, design: Design, s: Array, dispersion: Dispersion) -> "Batch":
-        problem = zeros.pose(y, design._basis, np.log(s))
-        phi = np.zeros((len(y), 1))
+    def fit(cls, problem: Problem, design: Design, dispersion: Dispersion) -> "Batch":
+        y, phi = problem.y, np.zeros((len(problem.y), 1))
         if isinstance(dispersion, str):
             has_phi = problem.df_residual > 0
             if has_phi.any():
                 phi[has_phi] = best_phi(problem.take(has_phi), cox_reid=dispersion == "cox-reid")
         elif isinstance(dispersion, Prior):
             has_phi = y.any(axis=1) & (problem.df_residual + dispersion.df > 0)
-            phi[has_phi] = moderation.moderated_phi(problem.take(has_phi), dispersion)
+            phi[has_phi, 0] = dispersion.moderate(problem.take(has_phi))
         else:
             has_phi, phi[:, 0] = np.ones(len(y), dtype=bool), dispersion
         return cls(design, dispersion, problem, irls(problem, phi), phi, has_phi)
@@ -99,7 +105,7 @@ class Batch:
         prior_df, scale = 0.0, np.ones(len(self.beta))
         if isinstance(self.dispersion, Prior):
             # The variance that the prior expects, over the variance that was fitted.
-            mean = moderation.mean_count(self.problem)
+            mean = self.problem.mean_count
             prior_df = min(self.dispersion.df, 1e9)
             scale = (1 + self.dispersion.trend(mean) * mean) / (1 + self.phi[:, 0] * mean)
         return influence.driving_sample(self.problem, self.mu, self.phi, prior_df, scale)

@@ -1,18 +1,30 @@
 """The two ways in: `fit_gene` and `fit_genes`. Both run the same engine."""
 
-from numbers import Real
+import warnings
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from ..errors import DesignError, OptionError
-from ..numerics import Array, moderation, zeros
+from ..errors import DataError, DesignError, OptionError
+from ..numerics.irls import Problem
+from ..numerics.moderation import MIN_GENES, MIN_MEAN, PASSES, Prior, first_prior
 from ..progress import progress
 from . import inputs, normalisation
-from .batch import Batch, Dispersion
-from .design import Design
+from .batch import Batch, Dispersion, pose_blocks
+from .design import Design, check_design
 from .gene import GeneFit
 from .genes import GeneFits
+
+FEW_FOR_SIZE_FACTORS = (
+    f"The size factors come from fewer than {MIN_GENES} genes, and may have absorbed their effects. "
+    "Compute them from the whole count table, and pass them as size_factors=."
+)
+FEW_FOR_PRIOR = (
+    f"Fewer than {MIN_GENES} genes have replicates and a mean count of {MIN_MEAN} or more: too few to learn "
+    "a prior from, so each gene has its own Cox-Reid phi. Fit the whole table, or set dispersion='cox-reid'."
+)
 
 
 def fit_gene(
@@ -39,7 +51,8 @@ def fit_gene(
     samples = design._matrix.index
     y, s = inputs.count_vector(counts, samples), inputs.size_factor_vector(size_factors, samples)
     name = getattr(counts, "name", None)
-    return GeneFit(Batch.fit(y[None], design, s, method), None if name == "count" else name)
+    (problem,) = pose_blocks(y[None], design, s)
+    return GeneFit(Batch.fit(problem, design, method), None if name == "count" else name)
 
 
 def fit_genes(
@@ -59,42 +72,52 @@ def fit_genes(
     prior_df : how many residual df the other genes lend to each. By default it is learnt from them.
     """
     method = _method(dispersion, design, ("moderated", "cox-reid", "ml"))
-    y, genes, samples = inputs.count_table(counts, design._matrix.index)
-    if size_factors is None:
-        size_factors = normalisation.size_factors(counts if hasattr(counts, "columns") else y)
-        size_factors = size_factors if hasattr(counts, "columns") else size_factors.to_numpy()
-    s = inputs.size_factor_vector(size_factors, samples)
-    if isinstance(method, str) and method == "moderated":
-        method = _prior(y, design, s, prior_df)
-    elif prior_df is not None:
+    moderated = isinstance(method, str) and method == "moderated"
+    if prior_df is not None and not moderated:
         raise OptionError(f"prior_df= belongs to dispersion='moderated', but dispersion is {dispersion!r}.")
-    blocks = progress(_blocks(y, design), "Fitting")
-    return GeneFits(tuple(Batch.fit(block, design, s, method) for block in blocks), genes)
-
-
-def _blocks(y: Array, design: Design) -> list[Array]:
-    # Blocks of this size stay in the processor's cache, and bound the working memory.
-    size = max(64, 200_000 // (y.shape[1] + design.rank**2))
-    return [y[start : start + size] for start in range(0, len(y), size)]
-
-
-def _prior(y: Array, design: Design, s: Array, prior_df: float | None) -> Dispersion:
-    if prior_df is not None and not (isinstance(prior_df, Real) and prior_df >= 0):
+    if prior_df is not None and not (inputs.is_number(prior_df) and prior_df >= 0):
         raise OptionError(f"prior_df={prior_df!r} must be a number, 0 or more.")
-    problem = zeros.pose(y[y.mean(axis=1) >= moderation.MIN_MEAN], design._basis, np.log(s))
-    problem = problem.take(problem.df_residual > 0)
-    if len(problem.y) < 20:
-        return "cox-reid"
-    mean = moderation.mean_count(problem)
-    return moderation.learn_prior(
-        mean, problem.df_residual, lambda phi: moderation.deviance_at(problem, phi), prior_df
-    )
+    y, genes, samples = inputs.count_table(counts, design._matrix.index)
+    notes = []
+    if size_factors is None:
+        size_factors = normalisation.estimate(y, samples)
+        if y.any(axis=1).sum() < MIN_GENES:
+            notes.append(FEW_FOR_SIZE_FACTORS)
+    blocks = pose_blocks(y, design, inputs.size_factor_vector(size_factors, samples))
+
+    if moderated and prior_df is None and sum(len(_informative(block).y) for block in blocks) < MIN_GENES:
+        method = "cox-reid"
+        notes.append(FEW_FOR_PRIOR)
+    elif moderated:
+        prior = _learn_prior([_informative(block) for block in blocks])
+        method = prior if prior_df is None else replace(prior, df=float(prior_df))
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    batches = tuple(Batch.fit(block, design, method) for block in progress(blocks, "Fitting"))
+    return GeneFits(batches, genes, tuple(notes))
+
+
+def _informative(block: Problem) -> Problem:
+    return block.take((block.y.mean(axis=1) >= MIN_MEAN) & (block.df_residual > 0))
+
+
+def _learn_prior(blocks: list[Problem]) -> Prior:
+    mean, df = np.hstack([(block.mean_count, block.df_residual) for block in blocks])
+    if not len(mean):
+        raise DataError(
+            f"No gene has replicates and a mean count of {MIN_MEAN} or more, so there is no trend for "
+            "prior_df= to pull towards. Use dispersion='cox-reid', or give phi as a number."
+        )
+    # One bar spans all the passes.
+    prior, queue = first_prior(mean), progress(blocks * PASSES, "Learning the prior")
+    while deviances := [prior.deviance(block) for block in islice(queue, len(blocks))]:
+        prior = prior.improve(mean, df, np.concatenate(deviances))
+    return prior
 
 
 def _method(dispersion: Any, design: Any, allowed: tuple[str, ...]) -> Dispersion:
-    if not isinstance(design, Design):
-        raise DesignError(f"The design is a {type(design).__name__}. Build it with Design(formula, samples).")
-    if isinstance(dispersion, Real) and not isinstance(dispersion, bool) and 0 <= float(dispersion) < np.inf:
+    check_design(design)
+    if inputs.is_number(dispersion) and 0 <= dispersion < np.inf:
         return np.array([dispersion], dtype=float)
     if not isinstance(dispersion, str) or dispersion not in allowed:
         raise OptionError(

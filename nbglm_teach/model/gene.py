@@ -10,8 +10,9 @@ from scipy import special
 
 from ..errors import DataError, OptionError
 from ..numerics import Array, hypotheses, influence, likelihood
+from ..progress import progress
 from . import inference
-from .batch import Batch
+from .batch import Batch, pose_blocks
 from .design import Design
 from .inputs import choice, positive_integer
 
@@ -174,8 +175,9 @@ class GeneFit:
             pvalue = special.chdtrc(self.df_residual, statistic)
         else:
             y = self.simulate(n_simulations, seed=seed).to_numpy(float)
-            s = self.size_factors.to_numpy()
-            simulated = _pearson_x2(Batch.fit(y, self.design, s, self._batch.dispersion))
+            blocks = progress(pose_blocks(y, self.design, self.size_factors.to_numpy()), "Refitting")
+            refits = (Batch.fit(block, self.design, self._batch.dispersion) for block in blocks)
+            simulated = np.concatenate([_pearson_x2(refit) for refit in refits])
             # The observed gene counts as one more draw, and ties count against rejecting.
             pvalue = (1 + np.sum(simulated >= statistic - 1e-6)) / (1 + n_simulations)
         return GoodnessOfFit(float(statistic), self.df_residual, float(pvalue), method, simulated)

@@ -25,6 +25,7 @@ class GeneFits:
 
     _batches: tuple[Batch, ...]
     genes: pd.Index
+    notes: tuple[str, ...] = ()  # what had to be done differently, for want of genes
 
     @property
     def design(self) -> Design:
@@ -45,6 +46,14 @@ class GeneFits:
     @property
     def phi(self) -> pd.Series:
         return self._per_gene("phi", lambda batch: batch.reported_phi)
+
+    @property
+    def phi_trend(self) -> pd.Series:
+        """The phi that the other genes predict from each gene's mean count. NaN unless moderated."""
+        prior = self._batches[0].dispersion
+        mean = self._gather(lambda batch: batch.problem.mean_count)
+        trend = prior.trend(mean) if isinstance(prior, Prior) else np.nan
+        return pd.Series(np.where(mean > 0, trend, np.nan), self.genes, name="phi_trend")
 
     @property
     def loglik(self) -> pd.Series:
@@ -115,7 +124,8 @@ class GeneFits:
         kinds = self.status.str.split("; ").explode().str.partition(":")[0]
         table = kinds.value_counts().rename_axis("status").to_frame("genes")
         prior = f", with a prior worth {self.prior_df:.1f} df" if self.prior_df else ""
-        return f"Negative binomial fits of '{self.design.formula}' to {len(self):,} genes{prior}.", table
+        line = f"Negative binomial fits of '{self.design.formula}' to {len(self):,} genes{prior}."
+        return " ".join([line, *self.notes]), table
 
     def __repr__(self) -> str:
         line, table = self._summary()

@@ -117,6 +117,10 @@ def size_factor_vector(size_factors: Any, samples: pd.Index) -> Array:
     return s
 
 
+def is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
 def choice(name: str, value: Any, allowed: tuple[str, ...]) -> None:
     if not isinstance(value, str) or value not in allowed:
         raise OptionError(f"{name}={value!r} is not known. Choose from {listing(allowed)}.")

@@ -24,14 +24,16 @@ def size_factors(counts: Any, method: str = "median-ratio") -> pd.Series:
     """
     inputs.choice("method", method, ("median-ratio", "total", "tmm"))
     y, _, samples = inputs.count_table(counts)
+    return pd.Series(estimate(y, samples, method), samples, name="size_factor")
+
+
+def estimate(y: Array, samples: pd.Index, method: str = "median-ratio") -> Array:
     totals = inputs.totals(y, samples)
     y = y[y.any(axis=1)]
     if method == "median-ratio":
-        s = _median_ratio(y)
-    else:
-        s = totals * _tmm(y) if method == "tmm" else totals
-        s = s / gmean(s)
-    return pd.Series(s, samples, name="size_factor")
+        return _median_ratio(y)
+    s = totals * _tmm(y) if method == "tmm" else totals
+    return s / gmean(s)
 
 
 def _median_ratio(y: Array) -> Array:

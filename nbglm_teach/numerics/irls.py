@@ -31,6 +31,11 @@ class Problem:
     def df_residual(self) -> Array:
         return np.subtract(self.alive.sum(axis=1), self.rank)
 
+    @property
+    def mean_count(self) -> Array:
+        """The mean count of each gene's alive samples."""
+        return self.y.sum(axis=1) / np.maximum(self.alive.sum(axis=1), 1)
+
     def mean(self, beta: Array) -> Array:
         # The ceiling only prevents overflow on the way to the answer.
         return self.alive * np.exp(np.minimum(self.offset + beta @ self.X.T, 300))

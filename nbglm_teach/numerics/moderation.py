@@ -1,24 +1,23 @@
 """Dispersions that borrow strength from other genes, by empirical Bayes (chapter 12).
 
 A gene's variance is s2 times that of an NB whose phi follows a trend on the mean count. The true s2 of the
-genes are taken to be scale * df / chi-squared(df), with `scale` and `df` learnt from all of them (Smyth 2004;
-Lund et al. 2012).
+genes are taken to be d0 / chi-squared(d0), so a gene's deviance / df is F(df, d0). The trend and the prior
+df d0 are those that make all the genes' deviances most likely.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import optimize, special
 
-from . import Array, Mask
+from . import Array
 from .dispersion import MAX_PHI
 from .irls import Problem, irls
 from .likelihood import unit_deviance
 
-# Below this mean count the deviance is too coarse to say much about phi.
-MIN_MEAN = 5
-GENES_PER_KNOT = 200
+MIN_MEAN = 5  # below this mean count, the deviance is too coarse to say much about phi
+MIN_GENES = 50  # with fewer, chance in the learnt prior makes p-values too small
+PASSES = 2  # the deviances depend on the trend and the trend on them, so the two are found in turn
 
 
 @dataclass(frozen=True)
@@ -32,57 +31,48 @@ class Prior:
     def trend(self, mean: Array) -> Array:
         return np.interp(np.log(np.maximum(mean, 1e-8)), self.log_means, self.phis)
 
+    def deviance(self, problem: Problem) -> Array:
+        """Each gene's deviance when it is fitted with the trend's phi."""
+        phi = self.trend(problem.mean_count)[:, None]
+        return unit_deviance(problem.y, problem.mean(irls(problem, phi, tolerance=1e-2)), phi).sum(axis=1)
 
-def mean_count(problem: Problem) -> Array:
-    """The mean count of the samples that the fit uses."""
-    return problem.y.sum(axis=1) / np.maximum(problem.alive.sum(axis=1), 1)
+    def moderate(self, problem: Problem) -> Array:
+        """Each gene's phi, from the df-weighted average of its own s2 and the prior's, which is 1."""
+        mean, df = problem.mean_count, problem.df_residual
+        s2 = 1 + (self.deviance(problem) - df) / (self.df + df)
+        # The phi whose variance at the mean count is s2 times the trend's
+        return np.clip(s2 * (self.trend(mean) + 1 / mean) - 1 / mean, 0, MAX_PHI)
 
-
-def deviance_at(problem: Problem, phi: Array) -> Array:
-    mu = problem.mean(irls(problem, phi[:, None], tolerance=1e-2))
-    return unit_deviance(problem.y, mu, phi[:, None]).sum(axis=1)
-
-
-def fold(s2: Array, trend: Array, mean: Array) -> Array:
-    """The phi whose variance at the mean count is s2 times the trend's."""
-    return np.clip(s2 * (trend + 1 / mean) - 1 / mean, 0, MAX_PHI)
-
-
-def moderated_phi(problem: Problem, prior: Prior) -> Array:
-    """Each gene's phi, as a column: a df-weighted average of its own s2 and the prior's, which is 1."""
-    mean, df = mean_count(problem), problem.df_residual
-    trend = prior.trend(mean)
-    s2 = 1 + (deviance_at(problem, trend) - df) / (prior.df + df)
-    return fold(s2, trend, mean)[:, None]
-
-
-def informative(mean: Array, df: Array) -> Mask:
-    return (mean >= MIN_MEAN) & (df > 0)
-
-
-def learn_prior(mean: Array, df: Array, deviance: Callable[[Array], Array], prior_df: float | None) -> Prior:
-    """Fit the prior to informative genes. `deviance` refits them all, each at a given phi."""
-    log_mean = np.log(mean)
-    knots = np.unique(
-        np.quantile(log_mean, np.linspace(0.01, 0.99, min(len(mean) // GENES_PER_KNOT + 1, 20)))
-    )
-    prior = Prior(knots, np.full(len(knots), 0.05), np.inf)
-    for _ in range(3):
-        trend = prior.trend(mean)
-        s2 = np.maximum(deviance(trend) / df, 1e-8)
-        # log s2, less what sampling alone adds to its mean
-        z = np.log(s2) - special.digamma(df / 2) + np.log(df / 2)
-        weights = np.column_stack([np.interp(log_mean, knots, row) for row in np.eye(len(knots))])
-        centre = z @ weights / weights.sum(axis=0)
-        spread = np.mean((z - weights @ centre) ** 2 - special.polygamma(1, df / 2))
-        learnt = _df_with_spread(spread, df.sum() - df.mean())
-        scale = np.exp(centre + special.digamma(learnt / 2) - np.log(learnt / 2))
-        prior = Prior(knots, fold(scale, prior.phis, np.exp(knots)), learnt if prior_df is None else prior_df)
-    return prior
+    def improve(self, mean: Array, df: Array, deviance: Array) -> "Prior":
+        """The trend and d0 that make these deviances, found at the present trend, most likely."""
+        knots = np.eye(len(self.phis))
+        share = np.column_stack([np.interp(np.log(mean), self.log_means, knot) for knot in knots])
+        # A deviance is about inversely proportional to cv2 = variance / mean^2, which spares refitting.
+        phis, d0, scatter = self.phis, self.df, deviance * (share @ self.phis + 1 / mean)
+        for _ in range(3):
+            for _ in range(4):
+                cv2 = share @ phis + 1 / mean
+                # A gene's pull on the trend levels off at d0, so a wild one cannot drag it.
+                pull = (df + d0) * scatter / (scatter + d0 * cv2) - df
+                phis = np.clip(phis + (pull / cv2) @ share / ((df / cv2**2) @ share), 0, MAX_PHI)
+            d0 = _likeliest_df(scatter / (share @ phis + 1 / mean), df)
+        return Prior(self.log_means, phis, d0)
 
 
-def _df_with_spread(spread: float, most: float) -> float:
-    """The df at which log chi-squared has this variance."""
-    if spread <= special.polygamma(1, most / 2):
-        return most
-    return optimize.brentq(lambda df: special.polygamma(1, df / 2) - spread, 1e-3, most)
+def first_prior(mean: Array) -> Prior:
+    """A flat start. The trend is straight between knots, of which more genes can afford more."""
+    knots = np.unique(np.quantile(np.log(mean), np.linspace(0.01, 0.99, 1 + int(np.sqrt(len(mean)) / 10))))
+    return Prior(knots, np.full(len(knots), 0.05), 10)
+
+
+def _likeliest_df(deviance: Array, df: Array) -> float:
+    """The d0 at which deviance / df looks most like F(df, d0). The other genes' total df are its cap."""
+    values, genes = np.unique(df, return_counts=True)
+
+    def misfit(log_d0: float) -> float:
+        d0 = np.exp(log_d0)
+        constant = genes @ (2 * special.betaln(values / 2, d0 / 2) + values * log_d0)
+        return constant + (df + d0) @ np.log1p(deviance / d0)
+
+    bounds = np.log([0.1, max(df.sum() - df.max(), 0.1)])
+    return float(np.exp(optimize.minimize_scalar(misfit, bounds=bounds).x))
