@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from .errors import DataError, OptionError
+from .progress import progress
 
 # Where a formula could begin: at the start, or after a mark at which a spreadsheet may split the cell.
 _FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=\s*[=+\-@][^;])")
@@ -94,7 +95,7 @@ def _write_workbook(table: pd.DataFrame, path: Path) -> None:
     sheet.title = "results"
     sheet.freeze_panes = "B2"
     sheet.sheet_format.defaultColWidth = 20
-    for i, row in enumerate(_rows(table), 1):
+    for i, row in enumerate(progress(list(_rows(table)), "Writing the workbook"), 1):
         for j, value in enumerate(row, 1):
             if isinstance(value, float) and math.isinf(value):
                 # A workbook has no infinity, and openpyxl would leave the cell empty.

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import DataError, listing
+from ..progress import progress
 
 MAX_BYTES = 200_000_000
 
@@ -98,9 +99,11 @@ def _workbook(path: Path) -> Rows:
 
 
 def _texts(sheet: Any) -> Iterator[list[str]]:
-    # Some programs record a wrong extent, at which openpyxl would stop reading.
+    # The recorded extent may be wrong, so it sizes the bar but does not end the reading.
+    bar = progress(range(sheet.max_row or 0), "Reading the workbook")
     sheet.reset_dimensions()
     for row in sheet.iter_rows():
+        next(bar, None)
         yield [sys.intern(_text(cell)) for cell in row]
 
 
@@ -113,7 +116,8 @@ def _text(cell: Any) -> str:
     if isinstance(value, int | float):
         # The format 00 shows the number 1 as the label 01.
         digits = 0 if cell.number_format.strip("0") else len(cell.number_format)
-        return f"{value:.15g}".zfill(digits)
+        # A fourth decimal keeps the number 1.234 from being taken for a typed 1234.
+        return re.sub(r"(\.\d{3})$", r"\g<1>0", f"{value:.15g}".zfill(digits))
     return str(value).strip().removesuffix(" 00:00:00")
 
 

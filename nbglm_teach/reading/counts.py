@@ -36,12 +36,10 @@ def gene_rows(text: pd.DataFrame, source: str, notes: list[str]) -> pd.DataFrame
     return text
 
 
-def as_counts(
-    text: pd.DataFrame, source: str, notes: list[str], round_counts: bool = False, trust_points: bool = False
-) -> pd.DataFrame:
+def as_counts(text: pd.DataFrame, source: str, notes: list[str], round_counts: bool = False) -> pd.DataFrame:
     # Each spelling is parsed once, however often it occurs.
     codes, spellings = pd.factorize(text.to_numpy().ravel())
-    values = np.array(numbers(spellings, source, trust_points))[codes].reshape(text.shape)
+    values = np.array(numbers(spellings, source))[codes].reshape(text.shape)
 
     def first(faults: np.ndarray) -> str:
         g, j = np.unravel_index(faults.argmax(), faults.shape)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from ..errors import DataError, listing
 from .matching import Match, match_samples, rank_columns
+from .numerals import is_number
 from .table import Table, is_row_numbers
 
 
@@ -18,9 +19,7 @@ def from_table(table: Table, sheet: Table, notes: list[str]) -> tuple[pd.DataFra
             f"The header of {table.file} is one cell short, but starts with {second.name!r}, so either the "
             "first or the last column lacks a name. Name it, or every sample could be shifted by one."
         )
-    upright = rank_columns(sheet, list(cells.columns[1:]))[0]
-    if is_row_numbers(first) and not any(0 in found for found in upright.found):
-        cells = cells.iloc[:, 1:]
+    cells = _genes_first(cells, sheet)
     for row in cells.index[cells.iloc[:, 0] == ""]:
         raise DataError(
             f"Row {row} of {table.file} has no name in its first column ({listing(cells.loc[row])}), so its "
@@ -28,6 +27,7 @@ def from_table(table: Table, sheet: Table, notes: list[str]) -> tuple[pd.DataFra
         )
     text = cells.iloc[:, 1:].set_axis(pd.Index(cells.iloc[:, 0].tolist(), name=cells.columns[0] or "gene"))
 
+    upright = rank_columns(sheet, list(text.columns))[0]
     turned = _has_samples_in_rows(text, upright, table, sheet)
     if turned:
         text = text.T.rename_axis(index="gene", columns=None)
@@ -47,6 +47,19 @@ def from_table(table: Table, sheet: Table, notes: list[str]) -> tuple[pd.DataFra
             notes.append(f"Left out, as columns of the sample sheet: {listing(copies)}.")
             text = text.drop(copies)
     return text, match
+
+
+def _genes_first(cells: pd.DataFrame, sheet: Table) -> pd.DataFrame:
+    """The table with its row names in the first column, where they nearly always are already."""
+    first = cells.iloc[:, 0]
+    found = rank_columns(sheet, list(cells.columns))[0].found
+    if is_row_numbers(first) and [1] not in found:
+        return cells.iloc[:, 1:]
+    if [0] in found and all(map(is_number, first[:100])):
+        worded = [j for j in range(cells.shape[1]) if not any(map(is_number, cells.iloc[:100, j]))]
+        if len(worded) == 1:
+            return cells.iloc[:, [*worded, *(j for j in range(cells.shape[1]) if j not in worded)]]
+    return cells
 
 
 def _has_samples_in_rows(text: pd.DataFrame, upright: Match, table: Table, sheet: Table) -> bool:

@@ -7,6 +7,8 @@ from math import isnan, nan
 from ..errors import DataError
 
 _SPACES = " '\u2019\u00a0\u202f"
+# The typeset minus, and the full-width characters of East Asian keyboards.
+_PLAIN = {0x2212: "-"} | {0xFEE0 + ord(char): char for char in "0123456789.,+-"}
 _FORMS = {
     mark: re.compile(
         rf"[+-]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{other}{_SPACES}]\d{{3}})+)([{mark}]\d*)?([eE][+-]?\d+)?"
@@ -19,13 +21,13 @@ def is_number(text: str) -> bool:
     return not all(isnan(_value(text, mark)) for mark in _FORMS)
 
 
-def numbers(texts: Sequence[str], where: str, trust_points: bool) -> list[float]:
+def numbers(texts: Sequence[str], where: str, trust_points: bool = False) -> list[float]:
     """Each text's value, or NaN if it has none.
 
     1,234 has two readings, so the other texts must show which mark is the decimal one.
     With `trust_points`, 1.234 is a decimal unless they show otherwise.
 
-    >>> numbers(["1,234", "0,5", "many"], "a file", trust_points=True)
+    >>> numbers(["1,234", "0,5", "many"], "a file")
     [1.234, 0.5, nan]
     """
     readings = [(_value(text, "."), _value(text, ",")) for text in texts]
@@ -45,7 +47,7 @@ def numbers(texts: Sequence[str], where: str, trust_points: bool) -> list[float]
 
 
 def _value(text: str, decimal_mark: str) -> float:
-    text = text.replace("\u2212", "-")
+    text = text.translate(_PLAIN)
     if not _FORMS[decimal_mark].fullmatch(text):
         return nan
     return float(re.sub(rf"[^\deE+\-{decimal_mark}]", "", text).replace(",", "."))

@@ -8,7 +8,7 @@ from ..errors import DataError, listing
 from .numerals import is_number, numbers
 from .table import Table, is_row_numbers
 
-_MISSING = {"", "na", "nan", "n/a", "#n/a", "null", "-", "?", "."}
+_MISSING = re.compile(r"(?i)|#?n\.?/?[ad]\.?|nan|null|unknown|missing|-?inf|[-?.]|#.+[!?]")
 # These parse as numbers, but would not survive it: 01, the well 1E5, a barcode.
 _LABEL = re.compile(r"0\d+|\d+E\d+|\d{16,}")
 
@@ -34,24 +34,28 @@ def sample_table(sheet: Table, name_column: int, notes: list[str]) -> pd.DataFra
 
 def _typed(column: pd.Series, sheet: Table, notes: list[str]) -> pd.Series:
     where = f"column {column.name!r} of {sheet.file}"
-    texts = [text for text in column if text.casefold() not in _MISSING]
-    marks = sorted(set(column) - set(texts) - {""})
+    gaps = {text for text in column if _MISSING.fullmatch(text)}
+    texts = [text for text in column if text not in gaps]
     words = [text for text in texts if not is_number(text)]
+    # One NA or "about 5" must not turn a covariate into a factor. As a gap, it is refused if it is used.
+    if len(words) < len(texts) / 2 and all(re.search(r"\d", word) for word in words):
+        gaps, words = gaps | set(words), []
 
     if words or not texts or any(map(_LABEL.fullmatch, texts)):
         if 0 < len(words) < len(texts) / 2:
-            notes.append(
-                f"The {where} is read as labels, since {listing(dict.fromkeys(words))} is no number."
-            )
-        if marks:
+            notes.append(f"The {where} is read as labels, since it has {listing(dict.fromkeys(words))}.")
+        if marks := sorted(filter(_MISSING.fullmatch, gaps - {""})):
             notes.append(f"In {where}, {listing(marks)} is a level. Empty the cell if it means missing.")
         return pd.Series([text or None for text in column], column.index)
 
-    # Among numbers NA is a gap. As a label it would turn the whole covariate into a factor.
-    if marks:
-        notes.append(f"In {where}, {listing(marks)} is read as a missing number.")
+    if marks := sorted(gaps - {""}):
+        notes.append(
+            f"In {where}, {listing(marks)} is read as a missing number. "
+            "If the column holds labels, put a letter before each."
+        )
+    # Where 1.234 can mean 1234, a spreadsheet separates cells with semicolons.
     values = pd.Series(numbers(list(column), where, trust_points=sheet.separator != ";"), column.index)
-    # Design asks what whole numbers mean, and 1.0 is how a user says that they are amounts.
-    if (values.dropna() % 1 == 0).all() and not any(re.search(r"[.,]0{1,2}$|[eE]", text) for text in texts):
+    # Design asks whether whole numbers are labels or amounts, but only if they are integers.
+    if ((values % 1 == 0) & (values.abs() < 1e15) | values.isna()).all():
         return values.astype("Int64" if values.hasnans else "int64")
     return values

@@ -54,17 +54,13 @@ def read_study(
         )
     if path.is_dir():
         text, match = from_folder(path, sheet, strand, notes)
-        trust_points = False
     else:
         check_no_strand(strand)
-        table = read_table(path, notes)
-        text, match = from_table(table, sheet, notes)
+        text, match = from_table(read_table(path, notes), sheet, notes)
         text = gene_rows(text, source, notes)
-        # Where 1.234 can mean 1234, a spreadsheet separates cells with semicolons or tabs.
-        trust_points = table.separator in ("", ",")
 
     described = sample_table(sheet, match.column, notes)
-    matrix = as_counts(text.set_axis(described.index, axis=1), source, notes, round_counts, trust_points)
+    matrix = as_counts(text.set_axis(described.index, axis=1), source, notes, round_counts)
     if len(matrix) > 3 and matrix.iloc[-1].any() and matrix.iloc[-1].eq(matrix.iloc[:-1].sum()).all():
         notes.append(f"Dropped the summary row {matrix.index[-1]!r}, which is the sum of the others.")
         matrix = matrix.iloc[:-1]
