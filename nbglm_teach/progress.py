@@ -10,14 +10,18 @@ DELAY = 2.0  # seconds
 
 
 def progress(items: Sequence[T], label: str) -> Iterator[T]:
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if len(items) < 2:
         yield from items
-    elif "ipykernel" in sys.modules:
-        yield from _in_notebook(items, label)
-    else:
+    elif not hasattr(shell, "kernel"):
         from tqdm import tqdm
 
         yield from tqdm(items, desc=label, delay=DELAY, leave=False, disable=None)
+    elif getattr(shell, "parent_header", {}).get("content", {}).get("allow_stdin", True):
+        yield from _in_notebook(items, label)
+    else:
+        # No keyboard means no reader: a tool is running the notebook, to save or to check its outputs.
+        yield from items
 
 
 def _in_notebook(items: Sequence[T], label: str) -> Iterator[T]:

@@ -11,9 +11,9 @@ from ..numerics.irls import Problem, irls
 from ..numerics.moderation import Prior
 from .design import Design
 
-# How phi is found: "ml", "cox-reid", a learnt prior, or a known value for each gene.
-Dispersion = str | Prior | Array
-BLOCK_VALUES = 200_000
+# How phi is found: "ml", "cox-reid", a learnt prior, or a known value.
+Dispersion = str | Prior | float
+BLOCK_VALUES = 600_000
 
 
 def pose_blocks(y: Array, design: Design, s: Array) -> list[Problem]:
@@ -48,9 +48,8 @@ class Batch:
         return cls(design, dispersion, problem, irls(problem, phi), phi, has_phi)
 
     def take(self, genes: Rows) -> "Batch":
-        known = self.phi[genes, 0] if isinstance(self.dispersion, np.ndarray) else self.dispersion
-        problem = self.problem.take(genes)
-        return Batch(self.design, known, problem, self.beta[genes], self.phi[genes], self.has_phi[genes])
+        per_gene = self.problem.take(genes), self.beta[genes], self.phi[genes], self.has_phi[genes]
+        return Batch(self.design, self.dispersion, *per_gene)
 
     @property
     def mu(self) -> Array:
@@ -69,51 +68,48 @@ class Batch:
         """The denominator df of the F reference. Infinite df make it chi-squared."""
         if isinstance(self.dispersion, Prior):
             return self.problem.df_residual + self.dispersion.df
-        if isinstance(self.dispersion, str) and self.dispersion == "cox-reid":
+        if self.dispersion == "cox-reid":
             return self.problem.df_residual
         return np.full(len(self.beta), np.inf)
 
     def coefficients(self) -> Array:
         """beta on the design's own columns: NaN if not estimable, and infinite if zeros drive it there."""
-        names = self.design._matrix.columns
-        coef = np.full((len(self.beta), len(names)), np.nan)
-        for k, name in enumerate(names):
-            if self.design.is_estimable(name):
-                coef[:, k] = zeros.estimate(self.problem, self.beta, self.design._on_basis(name, name))
-        return coef
+        C = self.design._coefficients
+        coef = np.column_stack([zeros.estimate(self.problem, self.beta, c) for c in C.T])
+        return np.where(C.any(axis=0), coef, np.nan)
+
+    @property
+    def trend(self) -> Array:
+        """The phi that a learnt prior expects of each gene; otherwise NaN."""
+        mean = self.problem.mean_count
+        trend = self.dispersion.trend(mean) if isinstance(self.dispersion, Prior) else np.nan
+        return np.where(mean > 0, trend, np.nan)
 
     @cached_property
-    def status(self) -> list[str]:
-        """For each gene "ok", or what a reader of its numbers must know."""
-        problem, driver = self.problem, self._driver()
+    def status(self) -> np.ndarray:
+        """For each gene "ok", or what a reader of a test's numbers must know."""
+        problem, samples = self.problem, self.design._matrix.index
         reasons = {
             "the fit did not converge": np.isnan(self.beta).any(axis=1),
             "zeros make some estimates infinite": ~problem.alive.all(axis=1),
             "no residual df are left for phi": ~self.has_phi,
             f"phi is at its cap of {MAX_PHI:g}": self.phi[:, 0] == MAX_PHI,
         }
-        for j in np.unique(driver[driver >= 0]):
-            text = f"one sample drives the result: {self._name_with_twins(j)}"
+        given = self.dispersion if isinstance(self.dispersion, float) else 0
+        usual_phi = np.nan_to_num(self.trend, nan=max(given, influence.USUAL_PHI))
+        driver = influence.driving_sample(problem, self.beta, self.phi, usual_phi[:, None])
+        for j, twins in enumerate(influence.twins(problem.X)):
+            text = f"one sample drives the result: {' or '.join(sorted(map(str, samples[twins])))}"
             reasons[text] = reasons.get(text, False) | (driver == j)
         texts = np.full(len(driver), "", dtype=object)
         for text, applies in reasons.items():
             texts[applies] += f"; {text}"
         texts[~problem.y.any(axis=1)] = "; all counts are zero"
-        return [text[2:] or "ok" for text in texts]
+        return np.array([text[2:] or "ok" for text in texts], dtype=object)
 
-    def _driver(self) -> Rows:
-        prior_df, scale = 0.0, np.ones(len(self.beta))
-        if isinstance(self.dispersion, Prior):
-            # The variance that the prior expects, over the variance that was fitted.
-            mean = self.problem.mean_count
-            prior_df = min(self.dispersion.df, 1e9)
-            scale = (1 + self.dispersion.trend(mean) * mean) / (1 + self.phi[:, 0] * mean)
-        return influence.driving_sample(self.problem, self.mu, self.phi, prior_df, scale)
-
-    def _name_with_twins(self, j: int) -> str:
-        """Samples whose residuals mirror each other, as in a pair, cannot be told apart."""
-        X = self.problem.X
-        room = 1 - (X**2).sum(axis=1)
-        twins = (room > 1e-6) & np.isclose((X @ X[j]) ** 2, room * room[j])
-        twins[j] = True
-        return " or ".join(sorted(map(str, self.design._matrix.index[twins])))
+    def fit_status(self) -> np.ndarray:
+        """`status`, and why coefficients are NaN. A test needs no such note: its contrast is estimable."""
+        if not self.design.dependencies:
+            return self.status
+        note = "the design is rank-deficient, so some coefficients are NaN"
+        return np.where(self.status == "ok", note, self.status + f"; {note}")

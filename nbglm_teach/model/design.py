@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from formulaic.errors import FormulaicError
+from pandas.api.types import is_hashable
 
 from ..errors import ContrastError, DesignError, NotEstimableError, listing
 from ..numerics import Array
@@ -73,18 +75,27 @@ class Design:
 
     def row(self, levels: Mapping[str, Any]) -> pd.Series:
         """The row of X for a sample with these levels, whether or not there is such a sample."""
-        if missing := [name for name in self._samples if name not in levels]:
+        given = levels if isinstance(levels, Mapping | pd.Series) else {}
+        if missing := [name for name in self._samples if name not in given]:
             raise ContrastError(f"A row of the design also needs a value for {listing(missing)}.")
-        for name, level in levels.items():
+        for name, level in given.items():
             self._check_level(name, level)
-        # Padding with the real samples keeps every column's type.
-        table = pd.concat([pd.DataFrame([levels]), self._samples], ignore_index=True)
+        # Standing in for the first of the real samples keeps every column's type.
+        table = pd.concat([pd.DataFrame([dict(given)]), self._samples.iloc[1:]], ignore_index=True)
         table = table.astype(self._samples.select_dtypes("category").dtypes)
-        with np.errstate(all="ignore"):
-            row = self._spec.get_model_matrix(table, context={}).to_numpy(float)[0]
-        if not np.isfinite(row).all():
-            raise ContrastError(f"The formula {self.formula!r} has no finite value at {dict(levels)}.")
-        return pd.Series(row, self._matrix.columns, name=", ".join(map(str, levels.values())))
+        try:
+            with np.errstate(all="ignore"):
+                rows = self._spec.get_model_matrix(table, context={}).to_numpy(float)
+        except FormulaicError:
+            rows = np.full((1, 1), np.nan)
+        if not np.isfinite(rows).all():
+            raise ContrastError(f"The formula {self.formula!r} has no finite value at {dict(given)}.")
+        if not np.allclose(rows[1:], self._matrix.iloc[1:], rtol=1e-9, atol=1e-12 * self._lengths):
+            raise ContrastError(
+                f"A term of {self.formula!r} depends on all the samples, so a new row would change it. "
+                "Use center(x) or scale(x), or compute the term as a column of the sample table."
+            )
+        return _named(pd.Series(rows[0], self._matrix.columns), ", ".join(str(v) for _, v in given.items()))
 
     def contrast(
         self, factor: str, level: Any, versus: Any, at: Mapping[str, Any] | None = None
@@ -94,9 +105,10 @@ class Design:
         `at` fixes whatever interacts with `factor`, as in {"time": "48h"}. Contrasts add and subtract.
         """
         at = {} if at is None else at
+        self._check_level(factor, level)
+        self._check_level(factor, versus)
         if not isinstance(at, Mapping) or factor in at:
             raise ContrastError(f"at= maps columns other than {factor!r} to levels, as in {{'time': '48h'}}.")
-        self._check_level(factor, level)
         if level == versus:
             raise ContrastError(f"A contrast compares two different levels, but both are {level!r}.")
         terms = [names for names in self._spec.term_variables.values() if factor in names]
@@ -110,8 +122,7 @@ class Design:
         # Whatever does not interact cancels, so any sample's values will do.
         weights = self.row({**first, **at, factor: level}) - self.row({**first, **at, factor: versus})
         where = f" at {', '.join(map(str, at.values()))}" if at else ""
-        weights.name, weights.attrs["named_weights"] = f"{level} vs {versus}{where}", weights.tolist()
-        return weights
+        return _named(weights, f"{level} vs {versus}{where}")
 
     def is_estimable(self, contrast: Any) -> bool:
         """Whether the data can determine the contrast: whether it is a combination of the rows of X."""
@@ -144,18 +155,24 @@ class Design:
             directions[name] = [float(f"{weight:.12g}") for weight in d]
         return pd.DataFrame(directions, index=names, dtype=float)
 
+    @cached_property
+    def _coefficients(self) -> Array:
+        """A column for each coefficient, as a contrast on the basis; zeros if it is not estimable."""
+        estimable = [self.is_estimable(name) for name in self._matrix.columns]
+        return estimable * self._row_space / self._lengths / self._sizes[:, None]
+
     def _dependency(self, name: str) -> str:
         others = -self._null_space[name].drop(name)
         return f"{name} = {in_words(others)}" if others.any() else f"{name} is 0 in every sample"
 
     def _check_level(self, name: str, level: Any) -> None:
-        if name not in self._samples:
+        if not is_hashable(name) or name not in self._samples:
             raise ContrastError(f"{name!r} is not in the formula, which uses {listing(self._samples)}.")
         column = self._samples[name]
         if not isinstance(column.dtype, pd.CategoricalDtype):
             if not isinstance(level, Real):
                 raise ContrastError(f"{name!r} is a number in this design, so it has no level {level!r}.")
-        elif level not in list(column.cat.categories):
+        elif not is_hashable(level) or level not in list(column.cat.categories):
             raise ContrastError(
                 f"No sample has {name} = {level!r}, so it cannot be compared. "
                 f"The levels are {listing(column.cat.categories)}."
@@ -199,6 +216,12 @@ class Design:
     def _repr_html_(self) -> str:
         table = self._matrix.to_html(float_format="{:.4g}".format, max_rows=30)
         return f"<p>{'<br>'.join(map(escape, self._lines()))}</p>{table}"
+
+
+def _named(weights: pd.Series, name: str) -> pd.Series:
+    """Also notes which weights the name was given to, so that a table can tell when they have changed."""
+    weights.name, weights.attrs["named_weights"] = name, (name, weights.tolist())
+    return weights
 
 
 def check_design(design: Any) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 from ..errors import DataError, OptionError
 from ..numerics import Array, likelihood
 from . import inputs
-from .design import Design
+from .design import Design, check_design
 
 
 def nb_logpmf(y: Any, mu: Any, phi: Any) -> Array:
@@ -38,33 +38,41 @@ def simulate(
     beta : the coefficients of every gene, or a table with a row of them per gene, which sets n_genes.
     phi : one dispersion, or one per gene.
     """
+    check_design(design)
     inputs.positive_integer("n_genes", n_genes)
-    X = design.matrix
-    if isinstance(beta, pd.DataFrame):
-        beta = beta.iloc[:, inputs.positions(beta.columns, X.columns, "coefficients")]
-    rows = np.asarray(beta) if np.ndim(beta) == 2 else [beta]
-    inputs.vector(rows[0], X.columns, "coefficients")
-    betas = (
-        rows if np.ndim(beta) == 2 else np.tile(inputs.vector(beta, X.columns, "coefficients"), (n_genes, 1))
-    )
-    (phis,) = _non_negative(phi=phi)
-    if phis.size not in (1, len(betas)) or n_genes not in (1, len(betas)):
+    X, betas = design._matrix, _coefficient_table(beta, design._matrix.columns, n_genes)
+    if isinstance(beta, pd.DataFrame) and isinstance(phi, pd.Series):
+        phi = inputs.vector(phi, beta.index, "values of phi")
+    phis = _non_negative(phi=phi)[0].reshape(-1, 1)
+    if len(phis) not in (1, len(betas)) or n_genes not in (1, len(betas)):
         raise OptionError(
-            f"beta, phi and n_genes disagree on the number of genes: {len(betas)}, {phis.size}, {n_genes}."
+            f"beta, phi and n_genes disagree on the number of genes: {len(betas)}, {len(phis)}, {n_genes}."
         )
-    log_mu = (
-        np.log(inputs.size_factor_vector(size_factors, X.index)) + np.asarray(betas, float) @ X.to_numpy().T
-    )
+    log_mu = np.log(inputs.size_factor_vector(size_factors, X.index)) + betas @ X.to_numpy().T
     if not (log_mu < np.log(1e12)).all():
         raise OptionError(
             "beta gives a mean that is missing or above 1e12. Pass natural logs, such as np.log(100)."
         )
-    counts = likelihood.draw(np.exp(log_mu), phis.reshape(-1, 1), np.random.default_rng(seed))
+    counts = likelihood.draw(np.exp(log_mu), phis, inputs.generator(seed))
     return pd.DataFrame(counts, beta.index if isinstance(beta, pd.DataFrame) else None, X.index)
 
 
+def _coefficient_table(beta: Any, names: pd.Index, n_genes: int) -> Array:
+    if isinstance(beta, pd.DataFrame):
+        beta = beta.iloc[:, inputs.positions(beta.columns, names, "coefficients")]
+    table = inputs.as_array(beta)
+    if table.ndim != 2 or not len(table):
+        return np.tile(inputs.vector(beta, names, "coefficients"), (n_genes, 1))
+    inputs.vector(table[0], names, "coefficients")
+    return pd.to_numeric(table.ravel(), errors="coerce").reshape(table.shape)
+
+
 def _non_negative(**arguments: Any) -> list[Array]:
-    arrays = [np.asarray(value, dtype=float) for value in arguments.values()]
+    try:
+        arrays = [np.asarray(value, dtype=float) for value in arguments.values()]
+        np.broadcast_shapes(*(array.shape for array in arrays))
+    except (TypeError, ValueError) as error:
+        raise OptionError(f"{', '.join(arguments)} must be numbers of matching shapes: {error}") from None
     for name, array in zip(arguments, arrays, strict=True):
         if (bad := ~(np.isfinite(array) & (array >= 0))).any():
             raise OptionError(f"{name} holds {array[bad][0]}, but must be a finite number, 0 or more.")

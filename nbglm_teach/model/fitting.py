@@ -72,7 +72,7 @@ def fit_genes(
     prior_df : how many residual df the other genes lend to each. By default it is learnt from them.
     """
     method = _method(dispersion, design, ("moderated", "cox-reid", "ml"))
-    moderated = isinstance(method, str) and method == "moderated"
+    moderated = method == "moderated"
     if prior_df is not None and not moderated:
         raise OptionError(f"prior_df= belongs to dispersion='moderated', but dispersion is {dispersion!r}.")
     if prior_df is not None and not (inputs.is_number(prior_df) and prior_df >= 0):
@@ -118,7 +118,7 @@ def _learn_prior(blocks: list[Problem]) -> Prior:
 def _method(dispersion: Any, design: Any, allowed: tuple[str, ...]) -> Dispersion:
     check_design(design)
     if inputs.is_number(dispersion) and 0 <= dispersion < np.inf:
-        return np.array([dispersion], dtype=float)
+        return float(dispersion)
     if not isinstance(dispersion, str) or dispersion not in allowed:
         raise OptionError(
             f"dispersion={dispersion!r} cannot be used here. Choose {' or '.join(map(repr, allowed))}, "

@@ -18,6 +18,9 @@ EXAMPLE = "such as 'batch + treatment'"
 def build(formula: str, samples: pd.DataFrame, reference: Mapping[str, Any]) -> tuple[Any, pd.DataFrame]:
     """formulaic's model matrix, and the columns that it used, with each factor as a Categorical."""
     _check_table(formula, samples, reference)
+    # Numbers stay numbers in a table that was transposed, and a date is a label, as it is in a CSV file.
+    samples = samples.infer_objects()
+    samples = samples.astype(dict.fromkeys(samples.select_dtypes(["datetime", "datetimetz"]), "string"))
     # A first pass only finds out which columns are used, and how.
     spec = _evaluate(formula, samples).model_spec
     names = [name for name in samples if name in spec.variables]
@@ -106,9 +109,10 @@ def _check_complete(column: pd.Series) -> None:
 def _check_not_numbered_groups(column: pd.Series) -> None:
     repeats = column.value_counts()
     if is_integer_dtype(column) and len(repeats) >= 3 and repeats.min() >= 2:
+        written = column.name if column.name.isidentifier() else f"`{column.name}`"
         raise DesignError(
             f"Column {column.name!r} repeats the whole numbers {listing(sorted(repeats.index))}, which may "
-            f"be labels or amounts. Write C({column.name}) to give each its own mean, or convert the column "
+            f"be labels or amounts. Write C({written}) to give each its own mean, or convert the column "
             "with .astype(float) to fit one slope."
         )
 

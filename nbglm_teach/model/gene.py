@@ -14,7 +14,7 @@ from ..progress import progress
 from . import inference
 from .batch import Batch, pose_blocks
 from .design import Design
-from .inputs import choice, positive_integer
+from .inputs import choice, generator, positive_integer
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,9 @@ class GeneFit:
     def cov(self) -> pd.DataFrame:
         """The covariance of beta: the inverse of the expected information X' W X."""
         batch, names = self._batch, self.design._matrix.columns
-        known = [name for name in names if self.design.is_estimable(name)]
-        cov = pd.DataFrame(np.nan, names, names)
-        if known and batch.has_phi[0]:
-            C = np.column_stack([self.design._on_basis(name, name) for name in known])
-            cov.loc[known, known] = hypotheses.covariance(batch.problem, batch.beta, batch.phi, C)[0]
-        return cov
+        cov = hypotheses.covariance(batch.problem, batch.beta, batch.phi, self.design._coefficients)[0]
+        known = self.design._coefficients.any(axis=0) & batch.has_phi[0]
+        return pd.DataFrame(np.where(np.outer(known, known), cov, np.nan), names, names)
 
     @property
     def se(self) -> pd.Series:
@@ -100,25 +97,18 @@ class GeneFit:
     @property
     def status(self) -> str:
         """The word "ok", or why a number is NaN or infinite, or which sample drives the result."""
-        notes = [] if self._batch.status == ["ok"] else self._batch.status
-        if self.design.dependencies:
-            notes = [*notes, "the design is rank-deficient, so some coefficients are NaN"]
-        return "; ".join(notes) or "ok"
+        return str(self._batch.fit_status()[0])
 
     def wald(self, contrasts: Any, *, joint: bool = False, level: float = 0.95) -> pd.DataFrame:
         """Wald tests that contrasts are 0, with intervals: a row per contrast, or one row if `joint`.
 
         Pass a contrast, a coefficient's name, a dict of contrasts, or a matrix with a column for each.
         """
-        return inference.one_gene_table(
-            self._batch, inference.parse(self.design, contrasts, joint), True, level
-        )
+        return inference.one_gene_table(self._batch, contrasts, joint, level, wald=True)
 
     def lr_test(self, contrasts: Any, *, joint: bool = False, level: float = 0.95) -> pd.DataFrame:
         """Likelihood-ratio tests, with profile intervals. phi is held at this fit's value. See `wald`."""
-        return inference.one_gene_table(
-            self._batch, inference.parse(self.design, contrasts, joint), False, level
-        )
+        return inference.one_gene_table(self._batch, contrasts, joint, level, wald=False)
 
     def residuals(self, kind: str = "pearson", *, seed: int = 0) -> pd.Series:
         """The "pearson", "deviance" or "quantile" residuals. Only the last draws random numbers."""
@@ -129,7 +119,7 @@ class GeneFit:
         elif kind == "deviance":
             values = np.sign(y - mu) * np.sqrt(likelihood.unit_deviance(y, mu, phi))
         else:
-            values = likelihood.quantile_residuals(y, mu, phi, np.random.default_rng(seed))
+            values = likelihood.quantile_residuals(y, mu, phi, generator(seed))
         return self._per_sample(values, f"{kind}_residual")
 
     @property
@@ -153,7 +143,7 @@ class GeneFit:
                 f"This fit has no phi to simulate with ({self.status}). Give dispersion= a number."
             )
         mu = np.repeat(self._batch.mu, n_genes, axis=0)
-        counts = likelihood.draw(mu, self._batch.phi, np.random.default_rng(seed))
+        counts = likelihood.draw(mu, self._batch.phi, generator(seed))
         return pd.DataFrame(counts, columns=self.design._matrix.index)
 
     def goodness_of_fit(
@@ -180,6 +170,7 @@ class GeneFit:
             simulated = np.concatenate([_pearson_x2(refit) for refit in refits])
             # The observed gene counts as one more draw, and ties count against rejecting.
             pvalue = (1 + np.sum(simulated >= statistic - 1e-6)) / (1 + n_simulations)
+        simulated.flags.writeable = False
         return GoodnessOfFit(float(statistic), self.df_residual, float(pvalue), method, simulated)
 
     @property
@@ -191,9 +182,7 @@ class GeneFit:
 
     def _summary(self) -> tuple[list[str], pd.DataFrame]:
         method = self._batch.dispersion
-        how = (
-            method if isinstance(method, str) else "given" if isinstance(method, np.ndarray) else "moderated"
-        )
+        how = method if isinstance(method, str) else "given" if isinstance(method, float) else "moderated"
         gene = "" if self.name is None else f" to {self.name}"
         lines = [
             f"Negative binomial fit of '{self.design.formula}'{gene}.",

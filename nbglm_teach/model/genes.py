@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_hashable
 from scipy.stats import false_discovery_control
 
 from ..errors import ContrastError, DataError
@@ -50,10 +51,7 @@ class GeneFits:
     @property
     def phi_trend(self) -> pd.Series:
         """The phi that the other genes predict from each gene's mean count. NaN unless moderated."""
-        prior = self._batches[0].dispersion
-        mean = self._gather(lambda batch: batch.problem.mean_count)
-        trend = prior.trend(mean) if isinstance(prior, Prior) else np.nan
-        return pd.Series(np.where(mean > 0, trend, np.nan), self.genes, name="phi_trend")
+        return self._per_gene("phi_trend", lambda batch: batch.trend)
 
     @property
     def loglik(self) -> pd.Series:
@@ -67,7 +65,7 @@ class GeneFits:
 
     @property
     def status(self) -> pd.Series:
-        return self._per_gene("status", lambda batch: np.array(batch.status, dtype=object))
+        return self._per_gene("status", Batch.fit_status)
 
     @property
     def prior_df(self) -> float:
@@ -91,7 +89,7 @@ class GeneFits:
                 "Test them one at a time, or all at once with joint=True."
             )
         parts = [
-            inference.test_columns(batch, hypothesis, wald) | {"status": np.array(batch.status, dtype=object)}
+            inference.test_columns(batch, hypothesis, wald) | {"status": batch.status}
             for batch in progress(self._batches, "Testing")
         ]
         columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
@@ -107,7 +105,7 @@ class GeneFits:
         return iter(self.genes)
 
     def __getitem__(self, gene: Any) -> GeneFit:
-        found = self.genes.get_indexer_for([gene])
+        found = self.genes.get_indexer_for([gene]) if is_hashable(gene) else [-1]
         if len(found) > 1 or found[0] < 0:
             seen = f"{len(found)} genes are" if len(found) > 1 else "No gene is"
             raise DataError(f"{seen} called {gene!r} in these fits. Their names are in fits.genes.")

@@ -55,8 +55,9 @@ def _labelled(design: Design, contrasts: Any) -> list[tuple[Any, Any]]:
         return [pair for c in contrasts for pair in _labelled(design, c)]
     if isinstance(contrasts, pd.Series):
         # pandas keeps a name through `2 * c` or `-c`, when it no longer describes the weights.
-        described = contrasts.attrs.get("named_weights", contrasts.tolist()) == contrasts.tolist()
-        return [(contrasts.name if described else None, contrasts)]
+        name, weights = contrasts.attrs.get("named_weights", (None, None))
+        stale = contrasts.name == name and contrasts.tolist() != weights
+        return [(None if stale else contrasts.name, contrasts)]
     array = np.asarray(contrasts, dtype=object)
     return [(None, column) for column in array.T] if array.ndim == 2 else [(None, contrasts)]
 
@@ -83,7 +84,8 @@ def test_columns(batch: Batch, hypothesis: Hypothesis, wald: bool) -> dict[str, 
     }
 
 
-def one_gene_table(batch: Batch, tests: list[Hypothesis], wald: bool, level: float) -> pd.DataFrame:
+def one_gene_table(batch: Batch, contrasts: Any, joint: bool, level: float, wald: bool) -> pd.DataFrame:
+    tests = parse(batch.design, contrasts, joint)
     if not isinstance(level, Real) or not 0 < level < 1:
         raise OptionError(f"level={level!r} must lie between 0 and 1: write 0.95 for a 95% interval.")
     critical = hypotheses.critical_value(level, batch.reference_df[0])

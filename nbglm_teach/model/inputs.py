@@ -36,17 +36,24 @@ def vector(values: Any, labels: pd.Index, what: str, error: type[NBGLMError] = D
     if isinstance(values, Mapping | pd.Series):
         series = pd.Series(values)
         values = series.iloc[positions(series.index, labels, what, error)]
-    array = np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
+    array = as_array(values)
     if array.shape != (len(labels),):
         got = len(array) if array.ndim == 1 else f"an input of shape {array.shape}"
         raise error(f"The {what} need {len(labels)} values, one each for {listing(labels)}, but got {got}.")
     return np.array(pd.to_numeric(array, errors="coerce"), dtype=float)
 
 
+def as_array(values: Any) -> np.ndarray:
+    if isinstance(values, np.ma.MaskedArray):
+        return values.astype(float).filled(np.nan)
+    # As objects, ragged lists and text get as far as a clear message.
+    return np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
+
+
 def count_table(counts: Any, samples: pd.Index | None = None) -> tuple[Array, pd.Index, pd.Index]:
     """Checked counts as floats, with their genes and samples; in the order of `samples`, if given."""
     if not isinstance(counts, pd.DataFrame):
-        array = np.asarray(counts, dtype=None if hasattr(counts, "dtype") else object)
+        array = as_array(counts)
         if array.ndim != 2 or (samples is not None and array.shape[1] != len(samples)):
             columns = "a column per sample" if samples is None else f"{len(samples)} columns, one per sample"
             raise DataError(
@@ -85,7 +92,7 @@ def count_vector(counts: Any, samples: pd.Index) -> Array:
 
 
 def _first_fault(y: Array) -> tuple[int, ...] | None:
-    bad = ~(np.isfinite(y) & (y >= 0) & (y == np.round(y)))
+    bad = ~((y >= 0) & (y < 2**53) & (y == np.round(y)))  # beyond 2^53, a float skips whole numbers
     return tuple(np.argwhere(bad)[0]) if bad.any() else None
 
 
@@ -129,3 +136,10 @@ def choice(name: str, value: Any, allowed: tuple[str, ...]) -> None:
 def positive_integer(name: str, value: Any) -> None:
     if not isinstance(value, int | np.integer) or value < 1:
         raise OptionError(f"{name}={value!r} must be a whole number, 1 or more.")
+
+
+def generator(seed: Any) -> np.random.Generator:
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise OptionError(f"seed={seed!r} must be a whole number, 0 or more.") from None

@@ -16,7 +16,7 @@ NUDGE = 1e-4  # a step in t that is just long enough to show which way the profi
 
 
 def profile(
-    problem: Problem, phi: Array, cox_reid: bool, start: Array | None = None, tolerance: float = 1e-4
+    problem: Problem, phi: Array, cox_reid: bool, start: Array | None = None, tolerance: float = 1e-3
 ) -> tuple[Array, Array, Array]:
     """The log-likelihood at phi with the best beta, the ceiling that a perfect fit would reach, and beta."""
     beta = irls(problem, phi, start, tolerance)
@@ -49,13 +49,13 @@ def _walk(problem: Problem, cox_reid: bool) -> tuple[Array, Array, tuple[Rows, A
     """The better end of the range (phi and height), and three points around each peak on the way."""
     gene = np.arange(len(problem.y))
     end_phi, t = np.zeros((len(gene), 1)), np.zeros((len(gene), 3))
-    end_height, _, beta = profile(problem, end_phi, cox_reid, tolerance=1e-6)
+    end_height, _, beta = profile(problem, end_phi, cox_reid, tolerance=1e-5)
     value, best = np.repeat(end_height[:, None], 3, axis=1), end_height.copy()
     last = np.log1p(MAX_PHI * problem.y.max(axis=1))
     step, peaks = np.full(len(gene), NUDGE), []
     while len(gene):
         ahead = np.minimum(t[:, 2] + step, np.where(t[:, 2] < last - NUDGE, last - NUDGE, last))
-        height, ceiling, next_beta = profile(problem, _phi_at(problem, ahead), cox_reid, beta)
+        height, ceiling, next_beta = profile(problem, _phi_at(problem, ahead), cox_reid, beta, tolerance=5e-3)
         t, value = np.column_stack([t[:, 1:], ahead]), np.column_stack([value[:, 1:], height])
         peak = (value[:, 1] > value[:, 0]) & (value[:, 1] >= height)
         peaks.append((gene[peak], t[peak], value[peak], beta[peak]))

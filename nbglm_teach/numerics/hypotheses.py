@@ -12,9 +12,6 @@ from . import Array, zeros
 from .irls import Problem, expected_information, irls, solve
 from .likelihood import unit_deviance
 
-# A profile limit that would move a log mean further than this is reported as infinite.
-FURTHEST = 200
-
 
 def covariance(problem: Problem, beta: Array, phi: Array, C: Array) -> Array:
     """C' (X' W X)^-1 C for each gene, with NaN for a contrast that has no finite estimate."""
@@ -74,10 +71,12 @@ def profile_limits(problem: Problem, beta: Array, phi: Array, c: Array, critical
 
 def _crossing(excess: Callable[[float], float], start: float, unit: float) -> float:
     """Stride away from `start`, ever further, and find where `excess` changes sign."""
-    near, accepted = start, excess(start) < 0
-    for distance in np.geomspace(0.1, FURTHEST, 9):
-        far = start + distance * unit
-        if (excess(far) < 0) != accepted:
+    far, far_excess = start, excess(start)
+    for distance in np.geomspace(0.1, 100, 9):
+        near, near_excess, far = far, far_excess, start + distance * unit
+        far_excess = excess(far)
+        if (far_excess < 0) != (near_excess < 0):
             return optimize.brentq(excess, near, far, xtol=1e-9 * abs(unit))
-        near = far
-    return np.copysign(np.inf, unit)
+    # With one df a limit can lie where means would overflow. The statistic is a straight line out there.
+    closer = abs(near_excess) - abs(far_excess)
+    return far + (far - near) * abs(far_excess) / closer if closer > 1e-9 else np.copysign(np.inf, unit)

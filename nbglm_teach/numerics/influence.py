@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from . import Array, Rows, zeros
+from . import Array, Mask, Rows, zeros
 from .hypotheses import pvalue
 from .irls import Problem, expected_information, irls
 from .likelihood import TINY, pearson_residuals, unit_deviance
 
-# A sample drives a fit if the other samples make its count this unlikely (allowing for the search
-# over all samples), and leaving it out would change its fitted mean this many fold.
-OUTLIER_LEVEL, OUTLIER_FOLD = 0.05, 1.4
+# A count is wild if it is this many fold from what the other samples predict, and this unlikely.
+WILD_FOLD, WILD_LEVEL = 3, 0.05
+# Two or three other samples cannot show what is unlikely, so a usual phi joins them, worth a few df.
+USUAL_PHI, USUAL_DF = 0.1, 6
 
 
 def leverage(problem: Problem, mu: Array, phi: Array) -> Array:
@@ -18,38 +19,43 @@ def leverage(problem: Problem, mu: Array, phi: Array) -> Array:
     return mu / (1 + phi * mu) * np.einsum("gjp,jp->gj", problem.X @ inverse, problem.X)
 
 
-def driving_sample(problem: Problem, mu: Array, phi: Array, prior_df: float, prior_scale: Array) -> Rows:
-    """For each gene, the position of a sample that drives its fit, or -1.
+def twins(X: Array) -> Mask:
+    """Samples x samples: True where two residuals mirror each other, as in a pair, so either may be wild."""
+    covariance = np.eye(len(X)) - X @ X.T
+    room = np.diag(covariance)
+    return (covariance**2 > (1 - 1e-6) * np.outer(room, room) + 1e-12) | np.eye(len(X), dtype=bool)
+
+
+def driving_sample(problem: Problem, beta: Array, phi: Array, usual_phi: Array) -> Rows:
+    """For each gene, the position of a wild count that moves its fit by a standard error or more, or -1.
 
     A wild count inflates phi and so hides from its own residual and Cook's distance. It is judged
-    instead against the scatter of the other samples, refitted without it, and the prior's if there is one.
+    instead at the usual phi, against a refit of the other samples.
     """
-    y, h = problem.y, leverage(problem, mu, phi)
+    y, X, mu = problem.y, problem.X, problem.mean(beta)
+    h = (X**2).sum(axis=1)
     # A sample with leverage 1 is fitted exactly, and no other sample can contradict it.
     room = np.where(h < 1 - 1e-6, 1 - h, np.inf)
-    deviance = unit_deviance(y, mu, phi)
-    suspect, genes = (pearson_residuals(y, mu, phi) ** 2 / room).argmax(axis=1), np.arange(len(y))
-    # One Newton step predicts the move. Only genes where it comes to half of OUTLIER_FOLD are refitted.
-    move = (h / room * np.abs(y - mu) / np.maximum(mu, TINY))[genes, suspect]
-    df = problem.df_residual - 1
-    worth_refitting = (move > np.log(OUTLIER_FOLD) / 2) & (df + prior_df > 0)
+    # Residuals predict what leaving a sample out would do, and clear most genes without a refit.
+    moves = pearson_residuals(y, mu, np.minimum(phi, usual_phi)) ** 2 * h > room**2
+    far = (np.abs(y - mu) / room > mu / 2) & (unit_deviance(y, mu, usual_phi) / room > 4)
+    genes = np.flatnonzero(moves.any(axis=1) & far.any(axis=1))
+    driver, problem, phi = np.full(len(y), -1), problem.take(genes), usual_phi[genes]
+    y, mu = problem.y, problem.mean(irls(problem, phi, beta[genes], tolerance=1e-2))
+    deviance, searched = unit_deviance(y, mu, phi), (1 / twins(X).sum(axis=1)).sum()
+    # Pearson residuals point to a count that is too high, and deviances to one that is too low.
+    suspects = (np.array([pearson_residuals(y, mu, phi) ** 2, deviance]) / room).argmax(axis=2)
 
-    driver = np.full(len(y), -1)
-    for j in np.unique(suspect[worth_refitting]):
-        g = np.flatnonzero(worth_refitting & (suspect == j))
-        others = np.arange(y.shape[1]) != j
-        basis, triangle = np.linalg.qr(problem.X[others])
+    least = np.full(len(genes), WILD_LEVEL / searched)
+    for j in np.unique(suspects):
+        g, others = np.flatnonzero((suspects == j).any(axis=0)), np.arange(len(X)) != j
+        basis, triangle = np.linalg.qr(X[others])
         rest = zeros.pose(y[g][:, others], basis, problem.offset[others])
-        beta = irls(rest, phi[g], tolerance=1e-3)
-        rest_mu = rest.mean(beta)
-        rest_deviance = unit_deviance(rest.y, rest_mu, phi[g]).sum(axis=1)
-        predicted = problem.offset[j] + zeros.estimate(rest, beta, np.linalg.solve(triangle.T, problem.X[j]))
-
-        # The others cannot be trusted to scatter less than Poisson counts of their size would.
-        poisson = (1 / (1 + phi[g] * rest_mu)).mean(axis=1)
-        scale = np.maximum((rest_deviance + prior_df * prior_scale[g]) / (df[g] + prior_df), poisson)
-        gain = np.maximum(deviance[g].sum(axis=1) - rest_deviance, 0)
-        surprising = pvalue(gain / scale, 1, df[g] + prior_df) * y.shape[1] < OUTLIER_LEVEL
-        stays = np.abs(predicted - np.log(mu[g, j])) < np.log(OUTLIER_FOLD)
-        driver[g[surprising & ~stays]] = j
+        rest_beta = irls(rest, phi[g], tolerance=1e-2)
+        without = unit_deviance(rest.y, rest.mean(rest_beta), phi[g]).sum(axis=1)
+        gain, df = np.maximum(deviance[g].sum(axis=1) - without, 0), rest.df_residual + USUAL_DF
+        p = pvalue(gain * df / (without + USUAL_DF), 1, df)
+        predicted = problem.offset[j] + zeros.estimate(rest, rest_beta, np.linalg.solve(triangle.T, X[j]))
+        wild = (p < least[g]) & (np.abs(predicted - np.log(y[g, j] + TINY)) > np.log(WILD_FOLD))
+        driver[genes[g[wild]]], least[g[wild]] = j, p[wild]
     return driver

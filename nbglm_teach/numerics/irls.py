@@ -34,7 +34,7 @@ class Problem:
     @property
     def mean_count(self) -> Array:
         """The mean count of each gene's alive samples."""
-        return self.y.sum(axis=1) / np.maximum(self.alive.sum(axis=1), 1)
+        return self.y.sum(axis=1) / np.maximum(np.count_nonzero(self.alive, axis=1), 1)
 
     def mean(self, beta: Array) -> Array:
         # The ceiling only prevents overflow on the way to the answer.

@@ -20,7 +20,7 @@ MIN_GENES = 50  # with fewer, chance in the learnt prior makes p-values too smal
 PASSES = 2  # the deviances depend on the trend and the trend on them, so the two are found in turn
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Prior:
     """What the genes together say about one gene's dispersion, before its own scatter is seen."""
 
