@@ -1,5 +1,6 @@
 """The fit of one gene."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html import escape
 from typing import Any
@@ -146,6 +147,17 @@ class GeneFit:
         counts = likelihood.draw(mu, self._batch.phi, generator(seed))
         return pd.DataFrame(counts, columns=self.design._matrix.index)
 
+    def simulated_residuals(self, n_genes: int = 500, *, seed: int = 0) -> pd.DataFrame:
+        """The quantile residuals of `simulate`'s counts, each row refitted as this gene was fitted."""
+        rng, refits = generator(seed).spawn(1)[0], self._refits(n_genes, seed)
+        rows = [likelihood.quantile_residuals(refit.problem.y, refit.mu, refit.phi, rng) for refit in refits]
+        return pd.DataFrame(np.vstack(rows), columns=self.design._matrix.index)
+
+    def _refits(self, n_genes: int, seed: int) -> Iterator[Batch]:
+        y = self.simulate(n_genes, seed=seed).to_numpy(float)
+        for block in progress(pose_blocks(y, self.design, self.size_factors.to_numpy()), "Refitting"):
+            yield Batch.fit(block, self.design, self._batch.dispersion)
+
     def goodness_of_fit(
         self, method: str = "bootstrap", *, n_simulations: int = 2000, seed: int = 0
     ) -> GoodnessOfFit:
@@ -164,10 +176,7 @@ class GeneFit:
         if method == "chi2":
             pvalue = special.chdtrc(self.df_residual, statistic)
         else:
-            y = self.simulate(n_simulations, seed=seed).to_numpy(float)
-            blocks = progress(pose_blocks(y, self.design, self.size_factors.to_numpy()), "Refitting")
-            refits = (Batch.fit(block, self.design, self._batch.dispersion) for block in blocks)
-            simulated = np.concatenate([_pearson_x2(refit) for refit in refits])
+            simulated = np.concatenate([_pearson_x2(refit) for refit in self._refits(n_simulations, seed)])
             # The observed gene counts as one more draw, and ties count against rejecting.
             pvalue = (1 + np.sum(simulated >= statistic - 1e-6)) / (1 + n_simulations)
         simulated.flags.writeable = False
