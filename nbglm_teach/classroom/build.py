@@ -17,7 +17,7 @@ from .checker import FORMAT, Checker
 
 SOLUTION = re.compile(r"^( *)### BEGIN SOLUTION *\n(.*?)^ *### END SOLUTION *$", re.M | re.S)
 HIDDEN_TESTS = re.compile(r"\n?^ *### BEGIN HIDDEN TESTS *\n.*?^ *### END HIDDEN TESTS *$", re.M | re.S)
-MARKER = re.compile(r"(BEGIN|END)\s+(SOLUTION|HIDDEN\s+TEST)", re.I)
+MARKER = re.compile(r"(BEGIN|END)\s+(SOLUTION|HIDDEN\s+TEST|MARK\s+SCHEME)", re.I)
 PRIVATE_TAGS = {"key", "explanation"}
 LOADER = '''# Run this cell: it loads the checks and hints.
 from nbglm_teach.classroom import Checker

@@ -2,16 +2,24 @@
 
 import argparse
 import sys
+from collections import Counter
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
-from ..errors import NBGLMError
+from ..errors import ClassroomError, NBGLMError
+from . import course
 from .build import build_exercises
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="nbglm", description="Tools for the negative binomial GLM course.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    init = commands.add_parser("init", help="write the chapters and exercises into a new folder")
+    init.add_argument("folder", type=Path, metavar="DIR")
+    init.add_argument("--solutions", action="store_true", help="include the solutions")
+    init.set_defaults(command=_init)
 
     build = commands.add_parser("build-exercises", help="write exercise notebooks from the solutions")
     build.add_argument(
@@ -22,12 +30,40 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     build.set_defaults(command=_build)
 
+    grade = commands.add_parser("grade", help="grade a class, and write its feedback pages")
+    add = grade.add_argument
+    add("submissions", type=Path, help="a folder with a subfolder per student, or a Canvas or Moodle export")
+    add("--out", type=Path, required=True, metavar="DIR", help="where the grades and pages go")
+    add("--solutions", type=Path, metavar="DIR", help="default: solutions, or else the public ones")
+    add("--data", type=Path, metavar="DIR", help="files that the notebooks expect beside them")
+    add("--timeout", type=_positive, default=30, metavar="SECONDS", help="for each cell; default: 30")
+    add("--memory", type=_positive, default=2048, metavar="MB", help="for each notebook; default: 2048")
+    add("--jobs", type=_positive, metavar="N", help="notebooks at a time; default: one per core, up to 8")
+    add("--unconfined", action="store_true", help="no sandbox: students' code can do all that you can")
+    grade.set_defaults(command=_grade)
+
     options = parser.parse_args(arguments)
     try:
         return options.command(options)
     except (NBGLMError, OSError) as error:
         print(f"nbglm: {error}", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        print("nbglm: interrupted. Run the same command to go on.", file=sys.stderr)
+        return 130
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) <= 10**6:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 1000000")
+    return int(text)
+
+
+def _init(options: argparse.Namespace) -> int:
+    chapters = course.init(options.folder, solutions=options.solutions)
+    extra = "exercises and solutions" if options.solutions else "exercises"
+    print(f"wrote {chapters} chapters, with their {extra}, to {options.folder}")
+    return 0
 
 
 def _build(options: argparse.Namespace) -> int:
@@ -41,3 +77,41 @@ def _build(options: argparse.Namespace) -> int:
             )
             status = 1
     return status
+
+
+def _grade(options: argparse.Namespace) -> int:
+    if find_spec("nbgrader") is None:
+        raise ClassroomError(
+            'Grading needs the instructor extra. In the project\'s folder, run pip install ".[instructor]" '
+            "or uv sync --extra instructor."
+        )
+    from .grading.batch import grade_class
+
+    solutions = options.solutions or Path("solutions")
+    if options.solutions is None and not solutions.is_dir():
+        solutions = course.location() / "solutions"
+        print("There is no solutions folder here, so the public solutions are used.", file=sys.stderr)
+    report = grade_class(
+        options.submissions,
+        options.out,
+        solutions,
+        seconds=options.timeout,
+        megabytes=options.memory,
+        jobs=options.jobs,
+        data=options.data,
+        unconfined=options.unconfined,
+    )
+    statuses = Counter(grade.status for grade in report.grades)
+    print(", ".join(f"{count} {status}" for status, count in statuses.most_common()))
+    if report.reused:
+        print(f"notebooks unchanged since an earlier run: {report.reused}")
+    if report.changed:
+        print(f"scores changed: {report.changed}. The old tables are in {options.out / 'earlier'}")
+    print(f"wrote the grades and feedback to {options.out}. Start at {options.out / 'summary.html'}")
+    problems = [f"grader error: {cause}" for cause in sorted({g.cause for g in report.grades} - {""})]
+    problems += [
+        f"kept {old}: someone has edited it. The new one is {new}" for old, new in report.kept.items()
+    ]
+    for problem in problems:
+        print(problem, file=sys.stderr)
+    return 1 if problems else 0

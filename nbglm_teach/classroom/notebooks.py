@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import nbformat
+import zmq
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
@@ -42,6 +43,10 @@ def run(notebook: NotebookNode, path: Path, then: str | None = None) -> Notebook
         coalesce_streams=True,
         resources={"metadata": {"path": str(path.parent)}},
     )
+    # Other users of the machine can reach a kernel's ports. Older Jupyter has no encryption to turn on.
+    manager = client.create_kernel_manager()
+    if manager.has_trait("transport_encryption") and zmq.has("curve"):
+        manager.transport_encryption = "auto"
     try:
         return client.execute()
     except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:

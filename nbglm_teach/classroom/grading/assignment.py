@@ -1,0 +1,138 @@
+"""What the grader takes from a solution notebook: the exercise, its hidden tests and its keys."""
+
+import base64
+import json
+import re
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from nbformat import NotebookNode
+from nbgrader.nbgraderformat import MetadataValidator, ValidationError
+
+from ...errors import ClassroomError
+from .. import build, notebooks
+from ..checker import Checker
+from .work import Work
+
+
+@dataclass(frozen=True)
+class Item:
+    """A question: the cell that carries its points, last among the cells that lead up to it."""
+
+    cells: list[NotebookNode]
+    test: str | None  # with the hidden part; None if a person must mark it
+
+    @property
+    def id(self) -> str:
+        return grade_id(self.cells[-1])
+
+    @property
+    def points(self) -> float:
+        return float(self.cells[-1].metadata.nbgrader.get("points", 0))
+
+    @property
+    def title(self) -> str:
+        text = "\n".join(cell.source for cell in self.cells if cell.cell_type == "markdown")
+        headings = re.findall(r"^#+ +(.*?)(?: \([\d.]+ points?\))?$", text, re.M)
+        return headings[-1] if headings else self.id
+
+
+@dataclass(frozen=True)
+class Assignment:
+    name: str
+    exercise: NotebookNode
+    items: list[Item]
+    keys: Checker
+
+    @classmethod
+    def load(cls, source: Path) -> "Assignment":
+        """Run the instructor's solution, outside the sandbox, for its keys."""
+        solution = notebooks.read(source)
+        try:
+            MetadataValidator().validate_nb(solution)
+        except ValidationError as error:
+            raise ClassroomError(f"nbgrader refuses the cell metadata of {source}: {error.message}") from None
+        keys = build.solve(source)
+        exercise = build.make_exercise(source, keys)
+        tests = {grade_id(cell): cell.source for cell in solution.cells if is_test(cell)}
+        items, cells = [], []
+        for cell in exercise.cells:
+            cells.append(cell)
+            if has_points(cell):
+                items.append(Item(cells, tests.get(grade_id(cell))))
+            if has_points(cell) or "checker" in cell.metadata.get("tags", []):
+                cells = []
+        return cls(source.stem, exercise, items, keys)
+
+    @property
+    def fingerprint(self) -> str:
+        return self.exercise.metadata.nbglm["fingerprint"]
+
+    def is_version_of(self, work: Work) -> bool:
+        return work.fingerprint == self.fingerprint
+
+    def changed(self, work: Work) -> set[str]:
+        """The questions that the student was asked differently, or not at all."""
+        if self.is_version_of(work):
+            return set()
+        # The fingerprint also changes with a key's last digits, so it settles nothing by itself.
+        seen = {cell.source.strip() for cell in work.cells}
+        reworded = {
+            item.id
+            for item in self.items
+            if any(is_fixed(cell) and cell.source.strip() not in seen for cell in item.cells)
+        }
+        return reworded | self._rekeyed(work)
+
+    def _rekeyed(self, work: Work) -> set[str]:
+        seal = re.search(r'Checker\("""([^"]*)"""\)', "\n".join(cell.source for cell in work.cells))
+        if not seal:
+            return set()
+        try:
+            unpacker = zlib.decompressobj()
+            unpacker.decompress(base64.b64decode(seal[1]), 20_000_000)
+            theirs = Checker(seal[1]).questions if unpacker.eof else {}
+            return {
+                name
+                for name, question in self.keys.questions.items()
+                if name not in theirs
+                or len(theirs[name].answer) != len(question.public().answer)
+                or question.public().judge_results([a.example() for a in theirs[name].answer]).outcome
+                != "correct"
+            }
+        # The seal is the student's text, and a damaged one says nothing about the version.
+        except Exception:
+            return set()
+
+
+def model_answers(source: Path) -> Work:
+    """The solution as a student would hand it in."""
+    notebook = notebooks.read(source)
+    notebook.cells = [
+        cell
+        for cell in notebook.cells
+        if not is_fixed(cell) and not {"checker", *build.PRIVATE_TAGS} & set(cell.metadata.get("tags", []))
+    ]
+    return Work.parse(json.dumps(notebook).encode())
+
+
+def question_ids(source: Path) -> set[str]:
+    return {grade_id(cell) for cell in notebooks.read(source).cells if has_points(cell)}
+
+
+def grade_id(cell: NotebookNode) -> str:
+    return cell.metadata.get("nbgrader", {}).get("grade_id", "")
+
+
+def has_points(cell: NotebookNode) -> bool:
+    return build.role(cell, "grade") or build.role(cell, "task")
+
+
+def is_test(cell: NotebookNode) -> bool:
+    return cell.cell_type == "code" and build.role(cell, "grade") and not build.role(cell, "solution")
+
+
+def is_fixed(cell: NotebookNode) -> bool:
+    """Whether the instructor's copy of the cell is the one that counts."""
+    return is_test(cell) or (build.role(cell, "locked") and not build.role(cell, "solution"))

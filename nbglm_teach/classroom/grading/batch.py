@@ -1,0 +1,150 @@
+"""Grading a class: collect the files, run what has not been run before, and write the reports."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Generator
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from contextlib import closing
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ...errors import ClassroomError, NBGLMError, listing
+from . import marking, sandbox
+from .assignment import Assignment, model_answers, question_ids
+from .execution import Executor
+from .grades import Grade
+from .intake import collect, settle
+from .reports import write_reports
+from .store import Store
+from .work import Work
+
+
+@dataclass(frozen=True)
+class Report:
+    grades: list[Grade]  # of this run's submissions
+    reused: int  # notebooks that an earlier run had graded
+    changed: int  # scores of an earlier run that are now different
+    kept: dict[Path, Path]
+
+
+def grade_class(
+    submissions: Path,
+    out: Path,
+    solutions: Path,
+    *,
+    seconds: float = 30,
+    megabytes: int = 2048,
+    jobs: int | None = None,
+    data: Path | None = None,
+    unconfined: bool = False,
+) -> Report:
+    sources = {path.stem: path for path in sorted(solutions.glob("*.ipynb"))}
+    if not sources:
+        raise ClassroomError(f"There are no solution notebooks in {solutions}. Check --solutions.")
+    private = [submissions, out, solutions, *sources.values()]
+    _refuse_overlap(submissions, [out, solutions], "would be taken for a student")
+    if data is not None:
+        _refuse_overlap(data, private, "would be shown to the students' code")
+    found = collect(submissions, {name: question_ids(path) for name, path in sources.items()})
+
+    with tempfile.TemporaryDirectory() as temporary:
+        files = Path(temporary).resolve()
+        setting = (version("nbglm-teach"), seconds, megabytes, unconfined, _stage(files, solutions, data))
+        out.mkdir(parents=True, exist_ok=True)  # a folder must exist to be hidden
+        confinement = [] if unconfined else sandbox.confine(private, [files])
+        executor = Executor(confinement, files, seconds, megabytes)
+        with closing(Store(out)) as store:
+            texts = {name: _digest(path.read_bytes()) for name, path in sources.items()}
+            digests = [_digest((setting, texts.get(s.row.assignment), s.work)) for s in found]
+            works = {d: (s.row.assignment, s.work) for d, s in zip(digests, found, strict=True) if s.work}
+            results = {digest: grade for digest in works if (grade := store.recall(digest))}
+            reused = sum(digest in results for digest in digests)
+            todo = {d: (sources[name], work) for d, (name, work) in works.items() if d not in results}
+            with closing(_grade_all(todo, executor, jobs)) as finished:
+                for digest, grade in finished:
+                    results[digest] = grade
+                    # A busy machine can cause these, so the next run tries again.
+                    troubles = {grade.status, *(mark.outcome for mark in grade.marks)}
+                    if not troubles & {"grader error", "kernel died", "timed out"}:
+                        store.remember(digest, grade)
+
+            rows = [_with_result(s.row, results.get(d)) for d, s in zip(digests, found, strict=True)]
+            grades = settle(rows)
+            changed = store.record(grades, submissions)
+            write_reports(store)
+            return Report(grades, reused, changed, store.kept)
+
+
+def _grade_all(
+    todo: dict[str, tuple[Path, Work]], executor: Executor, jobs: int | None
+) -> Generator[tuple[str, Grade], None, None]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with ThreadPoolExecutor(jobs or min(cores, 8)) as pool:
+        try:
+            sources = sorted({source for source, _ in todo.values()})
+            ready = {source: pool.submit(_prepare, source, executor) for source in sources}
+            running = {
+                pool.submit(_grade_one, ready[source], work, executor): digest
+                for digest, (source, work) in todo.items()
+            }
+            bar = tqdm(as_completed(running), "Grading", len(running), False, unit="notebook", disable=None)
+            for future in bar:
+                yield running[future], future.result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            executor.cancel()
+
+
+def _prepare(source: Path, executor: Executor) -> Assignment:
+    """Load an assignment, and prove that full marks can be had under this run's limits."""
+    assignment = Assignment.load(source)
+    answers = replace(model_answers(source), fingerprint=assignment.fingerprint)
+    trial = marking.grade(assignment, answers, executor)
+    if missed := [mark.question for mark in trial.marks if mark.outcome not in ("correct", "needs marking")]:
+        raise ClassroomError(
+            f"The answers in {source} fail {listing(missed)} when graded as a student's. "
+            f"{' '.join([*trial.notes, *(m.message for m in trial.marks if m.question == missed[0])])} "
+            "See whether they need a file (--data), a name from a key cell, or more --timeout or --memory."
+        )
+    return assignment
+
+
+def _grade_one(assignment: Future[Assignment], work: Work, executor: Executor) -> Grade:
+    try:
+        return marking.grade(assignment.result(), work, executor)
+    # Nothing stops the batch, and no failure of ours becomes a zero.
+    except Exception as error:
+        return Grade("grader error", cause=str(error) if isinstance(error, NBGLMError) else repr(error))
+
+
+def _with_result(row: Grade, result: Grade | None) -> Grade:
+    if result is None:
+        return row
+    return replace(row, status=result.status, marks=result.marks, notes=result.notes, cause=result.cause)
+
+
+def _stage(files: Path, solutions: Path, data: Path | None) -> str:
+    """Lay out the files that a notebook may read, as in the course's folder, and return their digest."""
+    if (example := solutions.resolve().parent / "notebooks" / "example").is_dir():
+        shutil.copytree(example, files / "notebooks" / "example")
+    if data is None:
+        (files / "exercises").mkdir()
+    else:
+        shutil.copytree(data, files / "exercises")
+    staged = sorted(path for path in files.rglob("*") if path.is_file())
+    return _digest([(path.relative_to(files), _digest(path.read_bytes())) for path in staged])
+
+
+def _refuse_overlap(outer: Path, paths: list[Path], consequence: str) -> None:
+    for path in paths:
+        if path.resolve().is_relative_to(outer.resolve()):
+            raise ClassroomError(f"{path} lies in {outer}, and {consequence}. Keep the two apart.")
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(value if isinstance(value, bytes) else ascii(value).encode()).hexdigest()

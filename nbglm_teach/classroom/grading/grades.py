@@ -1,0 +1,49 @@
+"""A grade, as it is stored and reported."""
+
+import json
+from dataclasses import asdict, dataclass, field
+
+
+@dataclass(frozen=True)
+class Mark:
+    question: str
+    title: str
+    score: float | None  # None where a person must decide
+    max_score: float
+    outcome: str
+    message: str = ""
+    hints: list[str] = field(default_factory=list)
+    answer: str = ""
+
+
+@dataclass(frozen=True)
+class Grade:
+    status: str
+    marks: list[Mark] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # the student reads these too
+    cause: str = ""  # of a grader error; it can quote a solution, so only the instructor reads it
+    student: str = ""
+    assignment: str = ""
+    file: str = ""
+    late: bool = False
+
+    @property
+    def points_so_far(self) -> float | None:
+        return round(sum(mark.score or 0.0 for mark in self.marks), 6) if self.marks else None
+
+    @property
+    def score(self) -> float | None:
+        is_open = self.status == "other version" or any(mark.score is None for mark in self.marks)
+        return None if is_open else self.points_so_far
+
+    @property
+    def max_score(self) -> float | None:
+        return round(sum(mark.max_score for mark in self.marks), 6) if self.marks else None
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> "Grade":
+        data = json.loads(text)
+        return cls(**data | {"marks": [Mark(**mark) for mark in data["marks"]]})

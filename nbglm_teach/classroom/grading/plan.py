@@ -1,0 +1,71 @@
+"""The order of running: the student's cells, with the instructor's given cells and tests put back."""
+
+from nbformat import NotebookNode
+
+from .assignment import Assignment, grade_id, has_points, is_fixed, is_test
+from .runner import Step
+from .work import Cell, Work
+
+
+def places(assignment: Assignment, work: Work) -> list[int | None]:
+    """For each of the student's cells, the position in the exercise of the cell that it is a copy of."""
+    cells = list(enumerate(assignment.exercise.cells))
+    by_grade_id = {grade_id(cell): k for k, cell in cells if grade_id(cell)}
+    by_id = {cell.id: k for k, cell in cells if "id" in cell}
+    by_source = {cell.source.strip(): k for k, cell in cells if is_fixed(cell)}
+    return [
+        by_grade_id.get(cell.grade_id, by_id.get(cell.id, by_source.get(cell.source.strip())))
+        for cell in work.cells
+    ]
+
+
+def plan(assignment: Assignment, work: Work) -> list[Step]:
+    exercise = assignment.exercise.cells
+    tests = {item.id: item.test for item in assignment.items if item.test is not None}
+    where = places(assignment, work)
+    # Slot n comes after the student's first n cells.
+    slots: list[list[Step]] = [[] for _ in range(len(where) + 1)]
+
+    def ours(cell: NotebookNode) -> Step:
+        if is_test(cell):
+            return Step("test", tests[grade_id(cell)], question=grade_id(cell), handed_out=cell.source)
+        return Step("given", cell.source)
+
+    given: set[int] = set()
+    for number, (cell, k) in enumerate(zip(work.cells, where, strict=True), 1):
+        if k is None or not _is_fixed_code(exercise[k]):
+            slots[number] = _own(cell, number)
+        elif is_test(exercise[k]):
+            slots[number] = [*_own(cell, number, exercise[k].source), ours(exercise[k])]
+        elif k in given:
+            slots[number] = _own(cell, number)
+        else:
+            given.add(k)
+            # An import added to a given cell is the student's work. Another version's numbers are not.
+            steps = [ours(exercise[k]), *_own(cell, number, exercise[k].source)]
+            slots[number] = steps if assignment.is_version_of(work) else steps[::-1]
+
+    slot, new_question = 0, True
+    for k, cell in enumerate(exercise):
+        if found := [number for number, place in enumerate(where, 1) if place == k]:
+            slot, new_question = (found[0] if new_question else max(slot, found[0])), False
+        if is_test(cell):
+            # An answer may stand below its check, so the test also runs where the next question starts.
+            while slot < len(where) and ((place := where[slot]) is None or place <= k):
+                slot += 1
+            if [step for steps in slots[: slot + 1] for step in steps][-1:] != [ours(cell)]:
+                slots[slot].append(ours(cell))
+        elif _is_fixed_code(cell) and not found:
+            slots[slot].append(ours(cell))
+        new_question = new_question or has_points(cell)
+    return [step for steps in slots for step in steps]
+
+
+def _is_fixed_code(cell: NotebookNode) -> bool:
+    return cell.cell_type == "code" and is_fixed(cell)
+
+
+def _own(cell: Cell, number: int, handed_out: str = "") -> list[Step]:
+    if not cell.is_code or cell.source.strip() == handed_out.strip():
+        return []
+    return [Step("own", cell.source, cell=number, handed_out=handed_out)]

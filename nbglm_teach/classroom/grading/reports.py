@@ -1,0 +1,90 @@
+"""The tables and pages that an instructor and the students read."""
+
+import hashlib
+import re
+import statistics
+from collections import Counter, defaultdict
+from functools import partial
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from ...export import write_results
+from .grades import Grade, Mark
+from .store import Store
+
+PAGES = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__, "pages"), autoescape=True, undefined=jinja2.StrictUndefined
+)
+PAGES.filters["number"] = lambda value: "–" if value is None else f"{round(value, 2):g}"
+GRADE_COLUMNS = ["student", "assignment", "score", "max_score", "status", "points_so_far", "late", "file"]
+MARK_COLUMNS = ["question", "score", "max_score", "outcome", "message"]
+KINDS = ("correct", "mistake", "wrong", "blank", "open")
+
+
+def write_reports(store: Store) -> None:
+    grades = store.grades()
+    totals = pd.DataFrame(
+        [[*(getattr(g, c) for c in GRADE_COLUMNS), " ".join([*g.notes, g.cause]).strip()] for g in grades],
+        columns=[*GRADE_COLUMNS, "note"],
+    )
+    marks = pd.DataFrame(
+        [[g.student, g.assignment, *(getattr(m, c) for c in MARK_COLUMNS)] for g in grades for m in g.marks],
+        columns=["student", "assignment", *MARK_COLUMNS],
+    )
+    for name, table in {"grades.csv": totals, "questions.csv": marks, "grades.xlsx": totals}.items():
+        text_safe = table.map(lambda value: _legible(value) if isinstance(value, str) else value)
+        write = partial(write_results, text_safe.set_index("student"), overwrite=True)
+        store.publish(name, write, archive=name.endswith(".csv"))
+
+    by_student, by_assignment = defaultdict(list), defaultdict(list)
+    for grade in grades:
+        by_student[grade.student].append(grade)
+        by_assignment[grade.assignment].append(grade)
+    for student, theirs in by_student.items():
+        _page(store, page_of(student), "feedback.html", student=student, grades=theirs)
+    labs = [_overview(name, rows) for name, rows in by_assignment.items() if any(g.marks for g in rows)]
+    flagged = [grade for grade in grades if grade.status != "graded"]
+    _page(store, "summary.html", "summary.html", labs=labs, flagged=flagged)
+
+
+def page_of(student: str) -> str:
+    """A file name that no other student gets, even where capitals and accents make no difference."""
+    name = re.sub(r"[^\w-]+", "_", student)[:50]
+    if not re.fullmatch(r"[a-z0-9_-]{1,50}", student):
+        name += "." + hashlib.sha256(student.encode()).hexdigest()[:8]
+    return f"feedback/{name}.html"
+
+
+def kind(mark: Mark) -> str:
+    return "open" if mark.score is None else mark.outcome if mark.outcome in KINDS else "wrong"
+
+
+def _overview(name: str, grades: list[Grade]) -> dict[str, Any]:
+    marks = [mark for grade in grades for mark in grade.marks]
+    titles = {mark.question: mark.title for mark in marks}
+    tallies = {question: Counter(kind(m) for m in marks if m.question == question) for question in titles}
+    scores = [grade.score for grade in grades if grade.score is not None]
+    return {
+        "name": name,
+        "handed_in": len(grades),
+        "scored": len(scores),
+        "median": statistics.median(scores) if scores else None,
+        "max_score": max(grade.max_score or 0 for grade in grades),
+        "questions": sorted(
+            ((titles[question], tally) for question, tally in tallies.items()),
+            key=lambda row: -(row[1]["mistake"] + row[1]["wrong"] + row[1]["blank"]),
+        ),
+        "mistakes": Counter((m.title, m.message) for m in marks if m.outcome == "mistake").most_common(),
+    }
+
+
+def _page(store: Store, name: str, template: str, **values: Any) -> None:
+    html = PAGES.get_template(template).render(kind=kind, kinds=KINDS, page_of=page_of, **values)
+    store.publish(name, lambda path: path.write_bytes(html.encode(errors="replace")))
+
+
+def _legible(text: str) -> str:
+    """One line, without the characters that a workbook refuses."""
+    return "".join(c if c.isprintable() else " " for c in text)

@@ -1,0 +1,97 @@
+"""The bubblewrap command that confines a submission."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from ...errors import ClassroomError
+
+PACKAGE = Path(__file__).resolve().parents[2]
+FOLDERS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "share/zoneinfo")
+SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/alternatives")
+SCRATCH = "/scratch"
+SCRATCH_BYTES = 256 * 2**20
+ADVICE = (
+    "Submissions are other people's code, so nothing was run. On Linux, install bubblewrap (for example "
+    "`sudo apt install bubblewrap`) and allow it user namespaces. Elsewhere, grade in a Linux virtual "
+    "machine. To run the code with all of your own rights, pass --unconfined."
+)
+
+
+def python_path() -> list[Path]:
+    """Where the runner imports from. In the sandbox, the package's parent holds only the package."""
+    sites = [Path(path) for path in sys.path if Path(path).name in ("site-packages", "dist-packages")]
+    return [PACKAGE.parent, *sites]
+
+
+def environment(home: str) -> dict[str, str]:
+    return {
+        **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), home),
+        # One thread each, since submissions run side by side.
+        **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+        **{name: os.environ[name] for name in ("SYSTEMROOT",) if name in os.environ},
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
+        "PYTHONPATH": os.pathsep.join(map(str, python_path())),
+        "PYTHONHASHSEED": "0",
+        "PYTHONUTF8": "1",
+        "MPLBACKEND": "agg",
+        "PIP_NO_INDEX": "1",  # so that a forgotten %pip line fails at once
+    }
+
+
+def confine(private: Iterable[Path] = (), shared: Iterable[Path] = ()) -> list[str]:
+    """A command prefix, tried once. It shows Python and `shared`, read-only, and never `private`."""
+    bwrap = shutil.which("bwrap")
+    if bwrap is None:
+        raise ClassroomError(f"bubblewrap is not installed. {ADVICE}")
+    offered = subprocess.run([bwrap, "--help"], capture_output=True, text=True).stdout
+    command = [bwrap, "--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent"]
+    command += ["--new-session", "--proc", "/proc", "--dev", "/dev"]
+    command += ["--disable-userns"] if "--disable-userns" in offered else []
+    for folder in (SCRATCH, "/tmp", "/dev/shm"):
+        command += [*(["--size", str(SCRATCH_BYTES)] if "--size" in offered else []), "--tmpfs", folder]
+    command += _mounts(list(private), list(shared))
+    command += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", SCRATCH, "--"]
+    trial = subprocess.run(
+        [*command, sys.executable, "-c", ""], env=environment(SCRATCH), capture_output=True, text=True
+    )
+    if trial.returncode:
+        raise ClassroomError(f"bubblewrap cannot start Python here: {trial.stderr.strip()[-500:]}\n{ADVICE}")
+    return command
+
+
+def _mounts(private: list[Path], shared: list[Path]) -> list[str]:
+    # Never a whole prefix: it can be a home or a course's folder, and conda keeps other environments in it.
+    prefixes = {Path(p) for p in ("/", "/usr", sys.prefix, sys.base_prefix, sys.base_exec_prefix)}
+    python = Path(sys.executable).resolve()
+    wanted = [prefix / folder for prefix in prefixes for folder in FOLDERS]
+    wanted += [*map(Path, SYSTEM_FILES), Path(sys.prefix, "pyvenv.cfg"), python, PACKAGE]
+    wanted += [*python_path()[1:], *shared]
+    paths = {form for path in wanted if path.exists() for form in (path, path.resolve())}
+    bound = sorted(path for path in paths if not paths & set(path.parents))
+    mounts = [word for path in bound for word in ("--ro-bind", str(path), str(path))]
+
+    # A venv reaches its interpreter through links, some of which may lie outside all of these.
+    link = Path(sys.executable)
+    while link.is_symlink():
+        if not any(link.is_relative_to(path) for path in bound):
+            mounts += ["--symlink", str(python), str(link)]
+        link = Path(os.path.normpath(link.parent / link.readlink()))
+    if not any(link.is_relative_to(path) for path in bound):
+        mounts += ["--symlink", str(python), str(link)]
+
+    # Any installed copy of the package holds the public solutions.
+    copies = [copy for path in bound for copy in path.glob("python*/*-packages/nbglm_teach")]
+    courses = [package / "course" for package in (PACKAGE, *copies)]
+    secrets = {path.resolve() for path in (*private, *courses) if path.exists()}
+    for path in bound:
+        # One folder can show in several places, as /usr/lib does at /lib.
+        inside = {secret for secret in secrets if secret.is_relative_to(path.resolve())}
+        for secret in sorted(secret for secret in inside if not inside & set(secret.parents)):
+            place = str(path / secret.relative_to(path.resolve()))
+            empty = ["--tmpfs", place, "--remount-ro"] if secret.is_dir() else ["--ro-bind", os.devnull]
+            mounts += [*empty, place]
+    return mounts

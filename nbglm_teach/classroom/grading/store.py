@@ -1,0 +1,94 @@
+"""The output folder: what has been graded so far, and which files in it are ours to replace."""
+
+import hashlib
+import shutil
+import sqlite3
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from pathlib import Path
+
+from ...errors import ClassroomError
+from .grades import Grade
+
+FORMAT = 1
+SCHEMA = f"""
+BEGIN EXCLUSIVE;
+CREATE TABLE IF NOT EXISTS runs (digest PRIMARY KEY, grade);
+CREATE TABLE IF NOT EXISTS grades (student, assignment, source, grade, PRIMARY KEY (student, assignment));
+CREATE TABLE IF NOT EXISTS written (digest PRIMARY KEY);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.kept: dict[Path, Path] = {}  # a file that someone edited -> where ours went
+        folder.mkdir(parents=True, exist_ok=True)
+        path = folder / "grades.sqlite"
+        self._db = sqlite3.connect(path, timeout=0)
+        try:
+            # The lock lasts until close(), which keeps a second run out.
+            self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
+            if self._db.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
+                raise sqlite3.DatabaseError("a newer nbglm_teach wrote it")
+            self._db.executescript(SCHEMA)
+        except sqlite3.DatabaseError as error:
+            self.close()
+            cause = "another run is using it" if "locked" in str(error) else error
+            raise ClassroomError(f"Cannot use {path}: {cause}. Choose another --out.") from None
+
+    def close(self) -> None:
+        self._db.close()
+
+    def recall(self, digest: str) -> Grade | None:
+        row = self._db.execute("SELECT grade FROM runs WHERE digest = ?", [digest]).fetchone()
+        return Grade.from_json(row[0]) if row else None
+
+    def remember(self, digest: str, grade: Grade) -> None:
+        with self._db:
+            self._db.execute("REPLACE INTO runs VALUES (?, ?)", [digest, grade.to_json()])
+
+    def grades(self) -> list[Grade]:
+        rows = self._db.execute("SELECT grade FROM grades ORDER BY assignment = '', assignment, student")
+        return [Grade.from_json(text) for (text,) in rows]
+
+    def record(self, grades: Iterable[Grade], source: Path) -> int:
+        """Add to the grades of earlier runs, and return how many of their scores that changes."""
+        before = {(g.student, g.assignment): g.score for g in self.grades() if g.score is not None}
+        # A failure of ours must not displace a score.
+        new = [g for g in grades if g.status != "grader error" or (g.student, g.assignment) not in before]
+        origin = ascii(source.resolve())
+        with self._db:
+            # A row for no assignment goes once its file has been mended.
+            self._db.execute("DELETE FROM grades WHERE assignment = '' AND source = ?", [origin])
+            rows = [(g.student, g.assignment, origin, g.to_json()) for g in new]
+            self._db.executemany("REPLACE INTO grades VALUES (?, ?, ?, ?)", rows)
+        return sum(before.get((g.student, g.assignment), g.score) != g.score for g in new)
+
+    def publish(self, name: str, write: Callable[[Path], object], *, archive: bool = False) -> None:
+        """Write a file whole or not at all. Where someone has edited it, ours goes beside it."""
+        target = wanted = self.folder / name
+        target.parent.mkdir(exist_ok=True)
+        draft = target.with_name(f".draft{target.suffix}")
+        try:
+            write(draft)
+            with self._db:
+                self._db.execute("REPLACE INTO written VALUES (?)", [_digest(draft)])
+            while target.exists() and not self._is_ours(target):
+                self.kept[wanted] = target = target.with_suffix(f".new{target.suffix}")
+            if archive and target.exists() and _digest(target) != _digest(draft):
+                (self.folder / "earlier").mkdir(exist_ok=True)
+                stamp = f"{datetime.fromtimestamp(target.stat().st_mtime):%Y-%m-%d_%H%M%S.%f}"
+                shutil.copy2(target, self.folder / "earlier" / f"{stamp}_{target.name}")
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _is_ours(self, path: Path) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM written WHERE digest = ?", [_digest(path)]).fetchone())
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()

@@ -1,0 +1,116 @@
+"""Finding the students and their notebooks. Nothing is run here."""
+
+import io
+import json
+import zipfile
+
+import pytest
+from grading_course import hand_in
+
+from nbglm_teach import ClassroomError
+from nbglm_teach.classroom.grading import submissions
+from nbglm_teach.classroom.grading.intake import collect
+
+QUESTIONS = {"lab": {"root", "double"}, "essay": {"why"}}
+NOTEBOOK = json.dumps({"cells": [{"cell_type": "code", "source": ['check("root", ', "root)"]}]}).encode()
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", method) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def found(source):
+    return sorted(
+        (s.row.student, s.row.assignment if s.work else s.row.status) for s in collect(source, QUESTIONS)
+    )
+
+
+# The patterns are those of Canvas's lib/content_zipper.rb and Moodle's mod/assign/classes/downloader.php.
+LAYOUTS = {
+    "folders": {"student01/hw_1_2_final.ipynb": "student01", "student02/lab/Untitled": "student02"},
+    "canvas": {
+        "studenta_101_9001_01_counts-1.ipynb": "studenta_101",
+        "studenta_102_9002_lab_3_4_x.ipynb": "studenta_102",
+        "student_b_LATE_103_9003_lab.ipynb": "student_b_103",
+        "anon_x7Yz2_9004_01_counts.ipynb": "anon_x7Yz2",
+        "LATE_anon_12345_9005_lab.ipynb": "anon_12345",
+    },
+    "moodle": {
+        "Student É_11_assignsubmission_file/lab.ipynb": "Student É_11",
+        "Student É_12_assignsubmission_file_/lab.ipynb": "Student É_12",
+        "Participant_13_assignsubmission_file_lab_1_2_x.ipynb": "Participant_13",
+    },
+    "loose": {"lab_1_2_a.ipynb": "lab_1_2_a", "lab_1_2_b.ipynb": "lab_1_2_b"},
+}
+
+
+@pytest.mark.parametrize("packing", ["folder", "zip", "zipped folder"])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_each_file_finds_its_student(tmp_path, layout, packing):
+    top = "class/" if packing == "zipped folder" else ""
+    files = {top + name: NOTEBOOK for name in [*LAYOUTS[layout], ".DS_Store"]} | {"__MACOSX/._a": b"x"}
+    hand_in(tmp_path, {"class.zip": zipped(files)} if packing != "folder" else files)
+    source = tmp_path if packing == "folder" else tmp_path / "class.zip"
+    assert found(source) == sorted((student, "lab") for student in LAYOUTS[layout].values())
+    late = {s.row.student for s in collect(source, QUESTIONS) if s.row.late}
+    assert late == ({"student_b_103", "anon_12345"} if layout == "canvas" else set())
+
+
+def test_nobody_goes_unlisted(tmp_path):
+    files = {
+        "a_1_2_work.zip": zipped({"work/lab.ipynb": NOTEBOOK, "work/data.csv": b"1,2"}),
+        "b_3_text.html": b"<p>I was ill</p>",
+        "c/lab.ipynb": b"",
+        "d/lab.ipynb": b"[1]",
+        "e/work.zip": b"PK",
+        "f/lab.ipynb": b'{"cells": ' + b"[" * 10**5,
+    }
+    hand_in(tmp_path, files)
+    (tmp_path / "g").mkdir()
+    unreadable = [(student, "unreadable") for student in "cdef"]
+    assert found(tmp_path) == [("a_1", "lab"), ("b_3", "no notebook"), *unreadable, ("g", "no notebook")]
+
+
+def test_a_link_cannot_hand_in_anothers_work(tmp_path):
+    hand_in(tmp_path, {"a/lab.ipynb": NOTEBOOK, "b/notes.txt": b""})
+    (tmp_path / "b" / "lab.ipynb").symlink_to(tmp_path / "a" / "lab.ipynb")
+    assert found(tmp_path) == [("a", "lab"), ("b", "unreadable")]
+
+
+def test_a_zips_paths_and_sizes_are_not_trusted(tmp_path, monkeypatch):
+    monkeypatch.setattr(submissions, "FILE_LIMIT", 10_000)
+    monkeypatch.setattr(submissions, "STUDENT_LIMIT", 15_000)
+    files = {
+        "a/lab.ipynb": NOTEBOOK,
+        "b/../a/lab.ipynb": NOTEBOOK,
+        str(tmp_path / "absolute.ipynb"): NOTEBOOK,
+        "c/lab.ipynb": NOTEBOOK + b" " * 10**6,
+        "d/1.ipynb": NOTEBOOK + b" " * 9000,
+        "d/2.ipynb": NOTEBOOK + b" " * 9000,
+        "e/work.zip": zipped({"lab.ipynb": NOTEBOOK}, zipfile.ZIP_BZIP2),
+    }
+    rows = found(hand_in(tmp_path, {"class.zip": zipped(files)}) / "class.zip")
+    assert [row for row in rows if row[1] != "unreadable"] == [("a", "lab"), ("d", "lab")]
+    assert len(rows) == len(files) and [path.name for path in tmp_path.iterdir()] == ["class.zip"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"week1/student01/a.ipynb": NOTEBOOK, "week1/student02/a.ipynb": NOTEBOOK},
+        {"export.zip": zipped(dict.fromkeys(LAYOUTS["canvas"], NOTEBOOK))},
+    ],
+)
+def test_a_class_is_not_taken_for_one_student(tmp_path, files):
+    hand_in(tmp_path, files)
+    with pytest.raises(ClassroomError, match="count as one student"):
+        found(tmp_path)
+
+
+def test_an_empty_folder_is_refused(tmp_path):
+    with pytest.raises(ClassroomError, match="no submissions"):
+        found(tmp_path)
