@@ -1,7 +1,7 @@
 """One block of genes, fitted. A single gene is a batch of one, and a simulation a batch of thousands."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -35,17 +35,18 @@ class Batch:
 
     @classmethod
     def fit(cls, problem: Problem, design: Design, dispersion: Dispersion) -> "Batch":
-        y, phi = problem.y, np.zeros((len(problem.y), 1))
+        y, phi, start = problem.y, np.zeros((len(problem.y), 1)), None
         if isinstance(dispersion, str):
-            has_phi = problem.df_residual > 0
+            has_phi, start = problem.df_residual > 0, np.empty((len(y), design.rank))
+            start[~has_phi] = problem.take(~has_phi).first_guess()
             if has_phi.any():
-                phi[has_phi] = best_phi(problem.take(has_phi), cox_reid=dispersion == "cox-reid")
+                phi[has_phi], start[has_phi] = best_phi(problem.take(has_phi), dispersion == "cox-reid")
         elif isinstance(dispersion, Prior):
             has_phi = y.any(axis=1) & (problem.df_residual + dispersion.df > 0)
             phi[has_phi, 0] = dispersion.moderate(problem.take(has_phi))
         else:
             has_phi, phi[:, 0] = np.ones(len(y), dtype=bool), dispersion
-        return cls(design, dispersion, problem, irls(problem, phi), phi, has_phi)
+        return cls(design, dispersion, problem, irls(problem, phi, start), phi, has_phi)
 
     def take(self, genes: Rows) -> "Batch":
         per_gene = self.problem.take(genes), self.beta[genes], self.phi[genes], self.has_phi[genes]
@@ -98,12 +99,13 @@ class Batch:
         given = self.dispersion if isinstance(self.dispersion, float) else 0
         usual_phi = np.nan_to_num(self.trend, nan=max(given, influence.USUAL_PHI))
         driver = influence.driving_sample(problem, self.beta, self.phi, usual_phi[:, None])
-        for j, twins in enumerate(influence.twins(problem.X)):
-            text = f"one sample drives the result: {' or '.join(sorted(map(str, samples[twins])))}"
-            reasons[text] = reasons.get(text, False) | (driver == j)
         texts = np.full(len(driver), "", dtype=object)
         for text, applies in reasons.items():
             texts[applies] += f"; {text}"
+        twins = cache(lambda alive: influence.twins(problem.X, np.array(alive)))
+        for gene in np.flatnonzero(driver >= 0):
+            names = sorted(map(str, samples[twins(tuple(problem.alive[gene]))[driver[gene]]]))
+            texts[gene] += f"; one sample drives the result: {' or '.join(names)}"
         texts[~problem.y.any(axis=1)] = "; all counts are zero"
         return np.array([text[2:] or "ok" for text in texts], dtype=object)
 

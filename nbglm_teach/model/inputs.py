@@ -45,7 +45,7 @@ def vector(values: Any, labels: pd.Index, what: str, error: type[NBGLMError] = D
 
 def as_array(values: Any) -> np.ndarray:
     if isinstance(values, np.ma.MaskedArray):
-        return values.astype(float).filled(np.nan)
+        return np.ma.filled(values.astype(float), np.nan)
     # As objects, ragged lists and text get as far as a clear message.
     return np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
 

@@ -7,7 +7,7 @@ further out, so that one step length suits every gene.
 
 import numpy as np
 
-from . import Array, Rows
+from . import Array
 from .irls import Problem, expected_information, irls
 from .likelihood import saturated_log_pmf, unit_deviance
 
@@ -28,31 +28,31 @@ def profile(
     return ceiling - unit_deviance(problem.y, mu, phi).sum(axis=1) / 2, ceiling, beta
 
 
-def best_phi(problem: Problem, cox_reid: bool) -> Array:
-    """Each gene's phi, as a column. Under-dispersed counts give exactly 0."""
-    phi, height, (gene, t, value, beta) = _walk(problem, cox_reid)
+def best_phi(problem: Problem, cox_reid: bool) -> tuple[Array, Array]:
+    """Each gene's phi, as a column, and a beta to start from. Under-dispersed counts give exactly 0."""
+    phi, height, beta, (gene, t, value, peak_beta) = _walk(problem, cox_reid)
     if len(gene):
-        peak_phi, peak_height = _climb(problem.take(gene), cox_reid, t, value, beta)
+        peak_phi, peak_height = _climb(problem.take(gene), cox_reid, t, value, peak_beta)
         # The margin keeps rounding error from beating phi = 0.
         winners = np.flatnonzero(peak_height > height[gene] + 1e-9)
         np.maximum.at(height, gene[winners], peak_height[winners])
         winners = winners[peak_height[winners] == height[gene[winners]]]
-        phi[gene[winners]] = peak_phi[winners]
-    return phi
+        phi[gene[winners]], beta[gene[winners]] = peak_phi[winners], peak_beta[winners]
+    return phi, beta
 
 
 def _phi_at(problem: Problem, t: Array) -> Array:
     return (np.expm1(t) / problem.y.max(axis=1))[:, None]
 
 
-def _walk(problem: Problem, cox_reid: bool) -> tuple[Array, Array, tuple[Rows, Array, Array, Array]]:
-    """The better end of the range (phi and height), and three points around each peak on the way."""
+def _walk(problem: Problem, cox_reid: bool) -> tuple[Array, Array, Array, list[np.ndarray]]:
+    """The better end of the range (phi and height), Poisson's beta, and three points around each peak."""
     gene = np.arange(len(problem.y))
     end_phi, t = np.zeros((len(gene), 1)), np.zeros((len(gene), 3))
     end_height, _, beta = profile(problem, end_phi, cox_reid, tolerance=1e-5)
     value, best = np.repeat(end_height[:, None], 3, axis=1), end_height.copy()
     last = np.log1p(MAX_PHI * problem.y.max(axis=1))
-    step, peaks = np.full(len(gene), NUDGE), []
+    step, peaks, poisson_beta = np.full(len(gene), NUDGE), [], beta
     while len(gene):
         ahead = np.minimum(t[:, 2] + step, np.where(t[:, 2] < last - NUDGE, last - NUDGE, last))
         height, ceiling, next_beta = profile(problem, _phi_at(problem, ahead), cox_reid, beta, tolerance=5e-3)
@@ -71,7 +71,7 @@ def _walk(problem: Problem, cox_reid: bool) -> tuple[Array, Array, tuple[Rows, A
             a[on] for a in (gene, t, value, best, last, step, next_beta)
         )
         problem = problem.take(on)
-    return end_phi, end_height, tuple(np.concatenate(part) for part in zip(*peaks, strict=True))  # type: ignore[return-value]
+    return end_phi, end_height, poisson_beta, [np.concatenate(part) for part in zip(*peaks, strict=True)]
 
 
 def _climb(problem: Problem, cox_reid: bool, t: Array, value: Array, beta: Array) -> tuple[Array, Array]:

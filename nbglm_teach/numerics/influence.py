@@ -19,9 +19,10 @@ def leverage(problem: Problem, mu: Array, phi: Array) -> Array:
     return mu / (1 + phi * mu) * np.einsum("gjp,jp->gj", problem.X @ inverse, problem.X)
 
 
-def twins(X: Array) -> Mask:
+def twins(X: Array, alive: Mask) -> Mask:
     """Samples x samples: True where two residuals mirror each other, as in a pair, so either may be wild."""
-    covariance = np.eye(len(X)) - X @ X.T
+    X = X * alive[:, None]
+    covariance: Array = np.diag(alive) - X @ np.linalg.pinv(X, rtol=1e-9)
     room = np.diag(covariance)
     return (covariance**2 > (1 - 1e-6) * np.outer(room, room) + 1e-12) | np.eye(len(X), dtype=bool)
 
@@ -42,9 +43,10 @@ def driving_sample(problem: Problem, beta: Array, phi: Array, usual_phi: Array) 
     genes = np.flatnonzero(moves.any(axis=1) & far.any(axis=1))
     driver, problem, phi = np.full(len(y), -1), problem.take(genes), usual_phi[genes]
     y, mu = problem.y, problem.mean(irls(problem, phi, beta[genes], tolerance=1e-2))
-    deviance, searched = unit_deviance(y, mu, phi), (1 / twins(X).sum(axis=1)).sum()
-    # Pearson residuals point to a count that is too high, and deviances to one that is too low.
-    suspects = (np.array([pearson_residuals(y, mu, phi) ** 2, deviance]) / room).argmax(axis=2)
+    deviance, searched = unit_deviance(y, mu, phi), (1 / twins(X, np.ones(len(X), bool)).sum(axis=1)).sum()
+    # These point to a count that is too low, one that is too high, and one that has pulled the fit with it.
+    clues = deviance, pearson_residuals(y, mu, phi) ** 2, y / np.exp(problem.offset)
+    suspects = (np.array(clues) / room).argmax(axis=2)
 
     least = np.full(len(genes), WILD_LEVEL / searched)
     for j in np.unique(suspects):

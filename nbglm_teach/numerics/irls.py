@@ -34,7 +34,8 @@ class Problem:
     @property
     def mean_count(self) -> Array:
         """The mean count of each gene's alive samples."""
-        return self.y.sum(axis=1) / np.maximum(np.count_nonzero(self.alive, axis=1), 1)
+        samples: Array = np.maximum(self.alive.sum(axis=1), 1)
+        return self.y.sum(axis=1) / samples
 
     def mean(self, beta: Array) -> Array:
         # The ceiling only prevents overflow on the way to the answer.
@@ -43,11 +44,9 @@ class Problem:
     def information(self, w: Array) -> Array:
         """X' W X for each gene, from its row of weights."""
         n, p = self.X.shape
-        products = (self.X[:, :, None] * self.X[:, None, :]).reshape(n, p * p)
-        matrix = w @ products
         # A hair on the diagonal, and 1 in the blind directions, keep every matrix invertible.
-        matrix[:, :: p + 1] += 1e-14 * w.max(axis=1, keepdims=True) + 1e-200
-        matrix = matrix.reshape(len(w), p, p)
+        products = self.X[:, :, None] * self.X[:, None, :] + 2e-15 * np.eye(p)
+        matrix = ((w + 1e-200) @ products.reshape(n, p * p)).reshape(len(w), p, p)
         matrix += self.blind
         return matrix
 

@@ -45,7 +45,9 @@ def _vanishing(X: Array, positive: Mask) -> Mask:
         rows = moves[undecided] / lengths[undecided, None]
         # If positive weights make these rows cancel, lowering one mean raises another. If not, what is
         # left over is a direction that lowers some and raises none (Stiemke's theorem).
-        weights = 1 + nnls(rows.T, -rows.sum(axis=0))[0]
+        # The small penalty keeps huge weights from cancelling rows by their rounding errors.
+        penalty = 1e-6 * np.eye(len(rows))
+        weights = 1 + nnls(np.vstack([rows.T, penalty]), np.pad(-rows.sum(axis=0), (0, len(rows))))[0]
         falls = np.flatnonzero(undecided)[rows @ (weights @ rows) > TOLERANCE]
         if not len(falls):
             break
