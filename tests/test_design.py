@@ -1,0 +1,164 @@
+import numpy as np
+import pandas as pd
+import pytest
+from cases import COUNTS, design_of, fit_of
+from numpy.testing import assert_allclose, assert_array_equal
+
+import nbglm_teach as nbglm
+
+AGE = [34.0, 51, 67, 29, 45, 58]
+CROSSED = {"g": "AAAABBBB", "time": "eellleel"}
+
+
+def test_matrix_is_labelled():
+    design = design_of("g * time", **CROSSED)
+    assert list(design.matrix) == ["Intercept", "g[T.B]", "time[T.l]", "g[T.B]:time[T.l]"]
+    assert_array_equal(design.matrix.loc[["s1", "s5"]], [[1, 0, 0, 0], [1, 1, 1, 1]])
+    assert (design.rank, design.df_residual) == (4, 4)
+
+
+@pytest.mark.parametrize(
+    ("column", "reference", "second"),
+    [
+        (["Treated", "control"], None, "g[T.Treated]"),
+        (["Treated", "control"], {"g": "Treated"}, "g[T.control]"),
+        (pd.Categorical(["a", "b"], ["unused", "b", "a"]), None, "g[T.a]"),
+        ([True, False], None, "g[T.True]"),
+        (pd.to_datetime(["2020-03-01", "2020-01-01"]), None, "g[T.2020-03-01]"),
+    ],
+)
+def test_baseline(column, reference, second):
+    assert list(design_of(reference=reference, g=column).matrix) == ["Intercept", second]
+
+
+@pytest.mark.parametrize("level", ["CR/PR", "Non responder", "None", "nan", "a]b", "x:y", "10 µM", "`"])
+def test_any_level_name(level):
+    design = design_of(g=["other"] * 3 + [level] * 3)
+    estimate = fit_of(COUNTS, design).wald(design.contrast("g", level, "other"))["estimate"]
+    assert_allclose(estimate, np.log(620 / 305))
+
+
+@pytest.mark.parametrize(
+    ("formula", "columns", "message"),
+    [
+        ("p", {"p": [1, 2, 3] * 2}, r"C\(p\)"),
+        ("p", {"p": pd.Series([1, 2, 3] * 2, dtype=object)}, r"C\(p\)"),
+        ("`cell line`", {"cell line": [1, 2, 3] * 2}, r"C\(`cell line`\)"),
+        ("g", {"g": ["A", "A", None, "B"]}, "s3"),
+        ("g", {"g": ["A", " ", "B", "B"]}, "s2"),
+        ("scale(z)", {"z": [1, 2, np.nan]}, "s3"),
+        ("np.log(z)", {"z": [1.5, 0, 2]}, "s2"),
+        ("g", {"g": "AAAA"}, "nothing to compare"),
+        ("g", {"g": "AaBB"}, "letter case"),
+        ("g", {"g": ["A", "A ", "B"]}, "spaces"),
+        ("group", {"g": "AB"}, "'group' is not a column"),
+        ("y ~ g", {"g": "AB"}, "Write just 'g'"),
+        ("g + offset(z)", {"g": "AB", "z": [1, 2]}, "size_factors"),
+        ("0", {"g": "AB"}, "nothing to fit"),
+        ("g +", {"g": "AB"}, "Cannot use the formula"),
+    ],
+)
+def test_formulas_do_not_guess(formula, columns, message):
+    with pytest.raises(nbglm.DesignError, match=message):
+        design_of(formula, **columns)
+
+
+@pytest.mark.parametrize(("reference", "message"), [({"g": "C"}, "no level"), ({"h": "A"}, "no factor")])
+def test_a_wrong_reference_is_refused(reference, message):
+    with pytest.raises(nbglm.DesignError, match=message):
+        design_of(reference=reference)
+
+
+def test_repeated_sample_names_are_refused():
+    with pytest.raises(nbglm.DesignError, match="'x'"):
+        nbglm.Design("g", pd.DataFrame({"g": list("AB")}, index=["x", "x"]))
+
+
+@pytest.mark.parametrize(
+    ("formula", "values", "rank"),
+    [
+        ("C(z)", [1, 2, 3] * 2, 3),
+        ("z", [1.0, 2, 3] * 2, 2),
+        ("z", [34, 51, 67, 29, 45, 45], 2),
+        ("z", pd.Series(AGE, dtype=object), 2),
+        ("z", np.array(AGE) * 1e-12, 2),
+        ("z", np.array(AGE) * 1e12, 2),
+    ],
+)
+def test_numbers_are_slopes_unless_written_as_factors(formula, values, rank):
+    assert design_of(formula, z=values, unused=[None] * 6).rank == rank
+
+
+def test_contrasts_add_and_subtract():
+    design = design_of("g * time", **CROSSED)
+    early, late = (design.contrast("g", "B", "A", at={"time": time}) for time in "el")
+    assert [early.tolist(), late.tolist(), (late - early).tolist()] == [
+        [0, 1, 0, 0],
+        [0, 1, 0, 1],
+        [0, 0, 0, 1],
+    ]
+    with pytest.raises(nbglm.ContrastError, match="at=.*time"):
+        design.contrast("g", "B", "A")
+
+
+@pytest.mark.parametrize("term", ["z", "scale(z)", "center(z)", "np.log(z)", "poly(z, 2)"])
+def test_a_row_of_a_transformed_covariate_is_the_matrix_row(term):
+    design = design_of(f"g + {term}", g="AAABBB", z=AGE)
+    assert_allclose(design.row({"g": "B", "z": 45}), design.matrix.loc["s5"])
+
+
+def test_a_term_that_a_new_row_would_shift_is_refused_only_where_it_matters():
+    design = design_of("g + I(z - z.mean())", g="AAABBB", z=AGE)
+    assert design.contrast("g", "B", "A").tolist() == [0, 1, 0]
+    with pytest.raises(nbglm.ContrastError, match="center"):
+        design.contrast("z", 50, 40)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("g", "C", "A"), "levels are 'A', 'B'"),
+        (("g", "A", "A"), "two different"),
+        (("g", np.array(["A", "B"]), "A"), "levels are"),
+        (("h", "B", "A"), "not in the formula"),
+        ((["g"], "B", "A"), "not in the formula"),
+        (("g", "B", "A", {"g": "A"}), "at="),
+        (("z", "old", 40), "is a number"),
+        (("z", 500, 40), "no finite value"),
+    ],
+)
+def test_bad_contrasts_are_refused(arguments, message):
+    with pytest.raises(nbglm.ContrastError, match=message):
+        design_of("g + bs(z, df=3)", g="AAABBB", z=AGE).contrast(*arguments)
+
+
+def test_confounding_is_named_and_nothing_is_split():
+    design = design_of("batch + g", g="AAABBB", batch="xxxyyy")
+    assert design.rank == 2 and design.dependencies == ["g[T.B] = batch[T.y]"]
+    assert_allclose(design.matrix @ design.null_space, 0)
+    assert design.is_estimable([0, 1, 1]) and not design.is_estimable([0, 0, 1])
+    fit = fit_of(COUNTS, design)
+    assert fit.coef.isna().tolist() == fit.se.isna().tolist() == [False, True, True]
+    assert_allclose(fit.lr_test([0, 1, 1]), fit_of().lr_test([0, 1]), rtol=1e-6)
+    with pytest.raises(nbglm.NotEstimableError, match=r"g\[T.B\] = batch\[T.y\]"):
+        fit.wald(design.contrast("g", "B", "A"))
+
+
+def test_an_empty_cell_loses_only_its_own_contrast():
+    design = design_of("g * time", g="AAAABB", time="eellee")
+    early, late = (design.contrast("g", "B", "A", at={"time": time}) for time in "el")
+    assert design.is_estimable(early) and not design.is_estimable(late)
+
+
+def test_rank_deficiency_is_in_the_status_of_fits_but_not_of_estimable_tests():
+    design = design_of("batch + g", g="AAABBB", batch="xxxyyy")
+    fits = nbglm.fit_genes([COUNTS, [0] * 6], design, size_factors=1, dispersion="cox-reid")
+    assert fits.status.str.contains("rank-deficient").all()
+    assert fits.status.tolist() == [fits[gene].status for gene in fits]
+    assert fits.lr_test([0, 1, 1])["status"].tolist() == ["ok", "all counts are zero"]
+
+
+def test_displays_escape_names():
+    design = design_of(g=["<b>", "<b>", "<i>", "<i>"])
+    for shown in (design, fit_of([5, 6, 9, 8], design)):
+        assert "g[T.<i>]" in repr(shown) and "g[T.&lt;i&gt;]" in shown._repr_html_()
