@@ -60,5 +60,7 @@ def unsupported(notebook):
         for written, value, slack in numbers(NO_CLAIM.sub(" ", cell.source)):
             if written in CONVENTIONS or re.fullmatch(r"[-−]?(\d|1[0-2])", written):
                 continue
-            if not any(abs(value - other) <= slack for other in known):
+            # A table may hold percentages without their sign.
+            scales = (1, 100) if written.endswith("%") else (1,)
+            if not any(abs(value - other / scale) <= slack for other in known for scale in scales):
                 yield written, cell.source[:50]

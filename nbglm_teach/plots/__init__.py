@@ -1,11 +1,17 @@
 """The course's figures. Each takes a result and an optional `ax`, and returns the `ax`."""
 
-from .curves import loglik_curve, loglik_surface
+from .curves import loglik_curve, loglik_surface, profile
+from .designs import cell_means, design_matrix
+from .diagnostics import checkup, cooks_distance, envelope, observed_fitted, residuals
+from .genomewide import ma, mean_dispersion, pca, volcano
+from .results import intervals, pvalues
 from .samples import counts, distribution, fit, log_ratios, mean_variance, means
 from .style import AMBER, CONTROL, GREEN, GREY, INK, PURPLE, SKY, TREATED, panels, set_style
 
 __all__ = [
     "AMBER", "CONTROL", "GREEN", "GREY", "INK", "PURPLE", "SKY", "TREATED", "panels", "set_style",
     "counts", "distribution", "fit", "log_ratios", "mean_variance", "means",
-    "loglik_curve", "loglik_surface",
+    "loglik_curve", "loglik_surface", "cell_means", "design_matrix", "intervals", "pvalues", "profile",
+    "checkup", "cooks_distance", "envelope", "observed_fitted", "residuals",
+    "ma", "mean_dispersion", "pca", "volcano",
 ]  # fmt: skip

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from scipy.interpolate import RectBivariateSpline
 
-from .style import INK, axes
+from .style import GREEN, GREY, INK, axes
 
 
 def loglik_curve(
@@ -32,12 +33,37 @@ def loglik_surface(
 ) -> Axes:
     """A contour map of loglik([b0, b1]) over the two ranges. Darker is higher."""
     ax = axes(ax)
-    x, y = np.linspace(*b0, 41), np.linspace(*b1, 41)
-    height = np.array([[loglik(np.array([a, b])) for a in x] for b in y])
+    # A spline through a coarse grid is smooth, and quick enough for a slider.
+    x, y = np.linspace(*b0, 17), np.linspace(*b1, 17)
+    spline = RectBivariateSpline(y, x, [[loglik(np.array([a, b])) for a in x] for b in y], kx=5, ky=5)
+    x, y = np.linspace(*b0, 120), np.linspace(*b1, 120)
+    height = spline(y, x)
     drop, levels = height - height.max(), [-300, -100, -30, -10, -3, -1]
     shades = ["0.97", "0.93", "0.88", "0.82", "0.75", "0.66"]
     ax.contourf(x, y, drop, [*levels, 0.01], colors=shades)
     lines = ax.contour(x, y, drop, levels, colors=INK, linewidths=0.4, linestyles="solid")
     ax.clabel(lines, fontsize=8)
     ax.set(xlabel="β₀", ylabel="β₁", xlim=b0, ylim=b1)
+    return ax
+
+
+def profile(
+    values: Any,
+    statistics: Any,
+    estimate: float,
+    se: float,
+    *,
+    critical: float,
+    top: float = 14,
+    ax: Axes | None = None,
+) -> Axes:
+    """The LR statistic at each value of a contrast, with Wald's parabola if there is one."""
+    ax, values = axes(ax), np.asarray(values)
+    ax.plot(values, statistics, color=GREEN, linewidth=2.5, label="profile: Λ")
+    if np.isfinite(se):
+        ax.plot(values, ((values - estimate) / se) ** 2, "--", color=INK, label="Wald's parabola: W")
+    ax.axhline(critical, color=INK, linestyle=":", linewidth=1, label="rejected above here")
+    ax.axvline(0, color=GREY, linewidth=1, zorder=0)
+    ax.set(ylabel="test statistic", ylim=(-0.02 * top, top))
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
     return ax

@@ -47,7 +47,7 @@ def means(
     phi = max(np.nan_to_num(phi), 1e-9)
     low, high = stats.nbinom.interval(0.95, 1 / phi, 1 / (1 + phi * mu.to_numpy()))
     y = None if observed is None else pd.Series(observed, mu.index).to_numpy()
-    order: list[int] = []
+    order: list[Any] = []
     for member, look in each_group(groups, mu.index):
         x = len(order) + np.arange(member.sum())
         order += list(np.flatnonzero(member))

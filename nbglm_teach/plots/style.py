@@ -39,8 +39,8 @@ def panels(n: int = 2, **options: Any) -> Any:
     return plt.subplots(1, n, figsize=(9, 3.6), **options)[1]
 
 
-def axes(ax: Axes | None) -> Axes:
-    return plt.subplots()[1] if ax is None else ax
+def axes(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
+    return plt.subplots(figsize=size)[1] if ax is None else ax
 
 
 def literal(text: object) -> str:
@@ -52,15 +52,16 @@ def each_group(groups: Any, samples: pd.Index) -> Iterator[tuple[np.ndarray, dic
     """For each level in order, which samples have it, and its label, colour and marker."""
     levels = pd.Categorical(groups.loc[samples] if isinstance(groups, pd.Series) else groups)
     colours = cycle([CONTROL, TREATED, GREEN, PURPLE, AMBER, SKY, INK])
-    for level, colour, marker in zip(levels.remove_unused_categories().categories, colours, cycle("o^sDv")):
-        yield levels == level, {"label": literal(level), "color": colour, "marker": marker}
+    for level, colour, marker in zip(levels.categories, colours, cycle("o^sDv")):
+        if level in levels:
+            yield levels == level, {"label": literal(level), "color": colour, "marker": marker}
 
 
 def plain_log_ticks(axis: Axis) -> None:
     """Label a log axis with 200 and 1,000, not with powers of ten. Call it once the data are drawn."""
     low, high = axis.get_view_interval()
     subs = (
-        (1,) if high > 300 * max(low, 1e-9) else (1, 2, 5) if high > 4 * low else (1, 1.5, 2, 3, 4, 5, 6, 8)
+        (1,) if high > 300 * max(low, 1e-9) else (1, 2, 5) if high > 8 * low else (1, 1.5, 2, 3, 4, 5, 6, 8)
     )
     axis.set_major_locator(LogLocator(subs=subs, numticks=12))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))

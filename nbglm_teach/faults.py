@@ -1,0 +1,46 @@
+"""Simulated experiments with something wrong in them, for practice at finding it (chapter 11)."""
+
+import numpy as np
+import pandas as pd
+
+from .model.inputs import choice, positive_integer
+from .numerics.likelihood import draw
+
+FAULTS = ("none", "outlier", "swapped labels", "missing batch", "wrong order")
+
+
+def plant(fault: str, *, strength: float = 1, seed: int = 0) -> pd.DataFrame:
+    """One gene in 8 controls and 8 treated samples: `group`, `batch`, `s` and `count`.
+
+    The gene has phi = 0.02 and a true fold change of 3. `strength`, from 0 to 1, fades an outlier or a
+    batch effect. The other faults are all or nothing.
+    """
+    choice("fault", fault, FAULTS)
+    rng = np.random.default_rng(seed)
+    treated, late = np.repeat([0, 1], 8), np.tile([0, 1], 8)
+    s = rng.permutation(np.geomspace(0.4, 2.5, 16)).round(2)
+    mu = 200 * s * 3.0**treated
+    if fault == "missing batch":
+        mu *= 2.0 ** (strength * (late - 0.5) * rng.choice([-1, 1]))
+    count = draw(mu, np.array(0.02), np.random.default_rng([seed, 1]))
+    if fault == "outlier":
+        wild = rng.integers(16)
+        count[wild] = round(count[wild] * 8**strength)
+    elif fault == "swapped labels":
+        treated[[rng.integers(8), 8 + rng.integers(8)]] = 1, 0
+    elif fault == "wrong order":
+        count = rng.permutation(count)
+    columns = {"group": np.array(["control", "treated"])[treated], "batch": np.array(["A", "B"])[late]}
+    return pd.DataFrame(columns | {"s": s, "count": count}, [f"S{j + 1}" for j in range(16)])
+
+
+def mystery(case: int) -> pd.DataFrame:
+    """An experiment with a hidden fault, or none. Each run of five cases has one of every kind."""
+    return plant(reveal(case), seed=case)
+
+
+def reveal(case: int) -> str:
+    """What is wrong with `mystery(case)`."""
+    positive_integer("case", case)
+    deal, position = divmod(case - 1, len(FAULTS))
+    return FAULTS[np.random.default_rng(deal).permutation(len(FAULTS))[position]]

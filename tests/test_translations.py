@@ -1,0 +1,51 @@
+"""Chapter 13 prints code for other programs, and a table of what it gives. Run the one and check the other."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from course import CHAPTERS, ROOT
+
+import nbglm_teach as nbglm
+from nbglm_teach.classroom import notebooks
+
+TEXT = next(cell.source for cell in notebooks.read(CHAPTERS[13]).cells if "```r" in cell.source)
+HERE = ROOT / "notebooks"
+
+
+def agrees(program, printed):
+    cells = re.search(rf"^\| {program} \|(.*?)\|(.*?)\|", TEXT.replace("−", "-"), re.M).groups()
+    claimed = [float(cell.replace(",", "")) for cell in cells if cell.strip()]
+    return [round(float(value), 2) for value in printed] == claimed
+
+
+def run(command, code):
+    return subprocess.run(command, input=code, cwd=HERE, text=True, capture_output=True, check=True).stdout
+
+
+def r_is(version):
+    code = 'cat(format(packageVersion("edgeR")), format(packageVersion("DESeq2")))'
+    return shutil.which("Rscript") and re.match(version, subprocess.getoutput(f"Rscript -e '{code}'"))
+
+
+def test_our_own_row():
+    study = nbglm.read_study(HERE / "example/counts.tsv", HERE / "example/samples.csv")
+    design, s = nbglm.Design("type + condition", study.samples), nbglm.size_factors(study.counts)
+    fits = nbglm.fit_genes(study.counts[nbglm.expressed(study.counts, design)], design, size_factors=s)
+    table = fits.lr_test(design.contrast("condition", "treated", "untreated"))
+    assert agrees("nbglm_teach", [table.loc["FBgn0261552", "log2_fold_change"], (table["padj"] < 0.05).sum()])
+
+
+def test_statsmodels():
+    (code,) = re.findall(r"```python\n(.*?)```", TEXT, re.S)
+    assert agrees("statsmodels", run([sys.executable, "-"], code).split())
+
+
+@pytest.mark.parametrize("position, program", enumerate(["glm.nb", "edgeR", "DESeq2"]))
+def test_r(position, program):
+    if not r_is(r"3\.40\.\d+ 1\.38\."):
+        pytest.skip("needs R with the versions of edgeR and DESeq2 that the chapter names")
+    start, *programs = re.findall(r"```r\n(.*?)```", TEXT, re.S)
+    assert agrees(program, run(["Rscript", "-"], start + programs[position]).split())
