@@ -34,12 +34,11 @@ class Problem:
     @property
     def mean_count(self) -> Array:
         """The mean count of each gene's alive samples."""
-        samples: Array = np.maximum(self.alive.sum(axis=1), 1)
-        return self.y.sum(axis=1) / samples
+        return self.y.sum(axis=1) / np.maximum(self.alive.sum(axis=1), 1)
 
     def mean(self, beta: Array) -> Array:
         # The ceiling only prevents overflow on the way to the answer.
-        return self.alive * np.exp(np.minimum(self.offset + beta @ self.X.T, 300))
+        return np.exp(np.minimum(self.offset + beta @ self.X.T, 300)) * self.alive
 
     def information(self, w: Array) -> Array:
         """X' W X for each gene, from its row of weights."""

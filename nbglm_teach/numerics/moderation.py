@@ -61,7 +61,8 @@ class Prior:
 
 def first_prior(mean: Array) -> Prior:
     """A flat start. The trend is straight between knots, of which more genes can afford more."""
-    knots = np.unique(np.quantile(np.log(mean), np.linspace(0.01, 0.99, 1 + int(np.sqrt(len(mean)) / 10))))
+    count = min(1 + int(np.sqrt(len(mean)) / 10), 15)
+    knots = np.unique(np.quantile(np.log(mean), np.linspace(0.01, 0.99, count)))
     return Prior(knots, np.full(len(knots), 0.05), 10)
 
 
