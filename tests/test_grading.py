@@ -9,11 +9,12 @@ import zlib
 from pathlib import Path
 from types import SimpleNamespace
 
+import nbformat
 import openpyxl
 import pytest
 from grading_course import HIDDEN_INPUT, essay, exercise_of, filled, hand_in, lab, need, table
 
-from nbglm_teach.classroom import cli, notebooks
+from nbglm_teach.classroom import build, cli, notebooks
 
 LOOP = "while True:\n    try:\n        pass\n    except BaseException:\n        pass"
 FORMULA = "=1+1 &lt;b&gt;"
@@ -43,8 +44,15 @@ def older(notebook, *, key=None):
         loader = notebook["cells"][1]["source"].split('"""')
         keys = json.loads(zlib.decompress(base64.b64decode(loader[1])))
         keys["questions"]["root"]["answer"][0]["values"] = key
-        loader[1] = base64.b64encode(zlib.compress(json.dumps(keys).encode())).decode()
+        loader[1] = "\n" + base64.encodebytes(zlib.compress(json.dumps(keys).encode())).decode()
         notebook["cells"][1]["source"] = '"""'.join(loader)
+    return notebook
+
+
+def built_elsewhere(exercise):
+    """The same exercise from another machine, where a key's last digits differ."""
+    notebook = older(copy.deepcopy(exercise), key=4 + 1e-12)
+    notebook["metadata"]["nbglm"]["fingerprint"] = build.fingerprint(nbformat.from_dict(notebook))
     return notebook
 
 
@@ -99,7 +107,7 @@ def make_class(exercise, probe):
             after={"root": "root = math.sqrt(16)", "total": "size = 0"},
         ),
         "edited": filled(
-            exercise,
+            built_elsewhere(exercise),
             {
                 "root-answer": "root = 8\ncheck.grade = check.questions['root'] = print",
                 "root": "pass",
@@ -256,6 +264,7 @@ def test_a_format_1_notebook_still_earns_its_marks(graded):
 def test_feedback_explains_each_miss(graded):
     page = graded.page("edited")
     assert all(text in page for text in ("You halved it.", "Which number, squared?", "That squares."))
+    assert graded.rows["edited", "lab"]["note"] == graded.rows["older", "lab"]["note"] == ""
     assert "Hint" not in graded.page("007")
     assert "time limit" in graded.page("loop") and "b.ipynb (score 0)" in graded.page("twice")
     assert "Cell 2 raised EOFError on line 1" in graded.page("scratch")

@@ -81,7 +81,7 @@ def make_exercise(source: Path, keys: Checker) -> NotebookNode:
     exercise.metadata = NotebookNode(
         kernelspec={"display_name": "Python 3", "language": "python", "name": "python3"},
         language_info={"name": "python"},
-        nbglm={"assignment": source.stem, "format": FORMAT, "fingerprint": _fingerprint(exercise)},
+        nbglm={"assignment": source.stem, "format": FORMAT, "fingerprint": fingerprint(exercise)},
     )
     return exercise
 
@@ -94,7 +94,7 @@ def holds_work(path: Path) -> bool:
         notebook = notebooks.read(path)
     except ClassroomError:
         return True
-    return notebook.metadata.get("nbglm", {}).get("fingerprint") != _fingerprint(notebook)
+    return notebook.metadata.get("nbglm", {}).get("fingerprint") != fingerprint(notebook)
 
 
 def role(cell: NotebookNode, name: str) -> bool:
@@ -102,7 +102,7 @@ def role(cell: NotebookNode, name: str) -> bool:
     return bool(cell.metadata.get("nbgrader", {}).get(name))
 
 
-def _fingerprint(notebook: NotebookNode) -> str:
+def fingerprint(notebook: NotebookNode) -> str:
     content = [(cell.cell_type, cell.source, bool(cell.get("outputs"))) for cell in notebook.cells]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 

@@ -1,6 +1,7 @@
 """What the grader takes from a solution notebook: the exercise, its hidden tests and its keys."""
 
 import base64
+import copy
 import json
 import re
 import zlib
@@ -61,7 +62,7 @@ class Assignment:
             cells.append(cell)
             if has_points(cell):
                 items.append(Item(cells, tests.get(grade_id(cell))))
-            if has_points(cell) or "checker" in cell.metadata.get("tags", []):
+            if has_points(cell) or is_checker(cell):
                 cells = []
         return cls(source.stem, exercise, items, keys)
 
@@ -70,13 +71,16 @@ class Assignment:
         return self.exercise.metadata.nbglm["fingerprint"]
 
     def is_version_of(self, work: Work) -> bool:
-        return work.fingerprint == self.fingerprint
+        """Whether the student was handed these cells. Keys aside: their last digits vary by machine."""
+        theirs = copy.deepcopy(self.exercise)
+        for cell in filter(is_checker, theirs.cells):
+            cell.source = build.LOADER.format(_seal_in(work))
+        return work.fingerprint in (self.fingerprint, build.fingerprint(theirs))
 
     def changed(self, work: Work) -> set[str]:
         """The questions that the student was asked differently, or not at all."""
         if self.is_version_of(work):
-            return set()
-        # The fingerprint also changes with a key's last digits, so it settles nothing by itself.
+            return self._rekeyed(work)
         seen = {cell.source.strip() for cell in work.cells}
         reworded = {
             item.id
@@ -86,13 +90,13 @@ class Assignment:
         return reworded | self._rekeyed(work)
 
     def _rekeyed(self, work: Work) -> set[str]:
-        seal = re.search(r'Checker\("""([^"]*)"""\)', "\n".join(cell.source for cell in work.cells))
-        if not seal:
+        seal = _seal_in(work)
+        if not seal or work.fingerprint == self.fingerprint:
             return set()
         try:
             unpacker = zlib.decompressobj()
-            unpacker.decompress(base64.b64decode(seal[1]), 20_000_000)
-            theirs = Checker(seal[1]).questions if unpacker.eof else {}
+            unpacker.decompress(base64.b64decode(seal), 20_000_000)
+            theirs = Checker(seal).questions if unpacker.eof else {}
             return {
                 name
                 for name, question in self.keys.questions.items()
@@ -117,6 +121,11 @@ def model_answers(source: Path) -> Work:
     return Work.parse(json.dumps(notebook).encode())
 
 
+def _seal_in(work: Work) -> str:
+    seal = re.search(r'Checker\("""\n?([^"]*)"""\)', "\n".join(cell.source for cell in work.cells))
+    return seal[1] if seal else ""
+
+
 def question_ids(source: Path) -> set[str]:
     return {grade_id(cell) for cell in notebooks.read(source).cells if has_points(cell)}
 
@@ -127,6 +136,10 @@ def grade_id(cell: NotebookNode) -> str:
 
 def has_points(cell: NotebookNode) -> bool:
     return build.role(cell, "grade") or build.role(cell, "task")
+
+
+def is_checker(cell: NotebookNode) -> bool:
+    return "checker" in cell.metadata.get("tags", [])
 
 
 def is_test(cell: NotebookNode) -> bool:

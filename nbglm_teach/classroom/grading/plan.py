@@ -2,7 +2,7 @@
 
 from nbformat import NotebookNode
 
-from .assignment import Assignment, grade_id, has_points, is_fixed, is_test
+from .assignment import Assignment, grade_id, has_points, is_checker, is_fixed, is_test
 from .runner import Step
 from .work import Cell, Work
 
@@ -31,6 +31,8 @@ def plan(assignment: Assignment, work: Work) -> list[Step]:
             return Step("test", tests[grade_id(cell)], question=grade_id(cell), handed_out=cell.source)
         return Step("given", cell.source)
 
+    is_current = assignment.is_version_of(work)
+    opening = next(k for k, cell in enumerate(exercise) if is_checker(cell))
     given: set[int] = set()
     for number, (cell, k) in enumerate(zip(work.cells, where, strict=True), 1):
         if k is None or not _is_fixed_code(exercise[k]):
@@ -43,7 +45,7 @@ def plan(assignment: Assignment, work: Work) -> list[Step]:
             given.add(k)
             # An import added to a given cell is the student's work. Another version's numbers are not.
             steps = [ours(exercise[k]), *_own(cell, number, exercise[k].source)]
-            slots[number] = steps if assignment.is_version_of(work) else steps[::-1]
+            slots[number] = steps if is_current or k <= opening else steps[::-1]
 
     slot, new_question = 0, True
     for k, cell in enumerate(exercise):

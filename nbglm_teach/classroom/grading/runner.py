@@ -168,7 +168,7 @@ class Session:
 
 def _describe(error: BaseException, step: Step) -> str:
     """The kind of error and its place. Its text is left out, since that can quote a hidden input."""
-    text = type(error).__name__
+    text = next(kind.__name__ for kind in type(error).__mro__ if not kind.__name__.startswith("_"))
     if isinstance(error, NameError | ImportError) and error.name:
         text += f" ({error.name})"
     if step.kind == "own" and not step.handed_out:
