@@ -49,6 +49,11 @@ class GeneFits:
         return self._per_gene("phi", lambda batch: batch.reported_phi)
 
     @property
+    def mean_count(self) -> pd.Series:
+        """Each gene's mean raw count, over the samples whose fitted mean is positive."""
+        return self._per_gene("mean_count", lambda batch: batch.problem.mean_count)
+
+    @property
     def phi_trend(self) -> pd.Series:
         """The phi that the other genes predict from each gene's mean count. NaN unless moderated."""
         return self._per_gene("phi_trend", lambda batch: batch.trend)

@@ -43,7 +43,7 @@ def cell_means(
     at: Mapping[str, Any] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The fitted mean at s = 1 of each level of `by`, at each level of `across`, labelled with its coefficients.
+    """The mean at s = 1 of each level of `by` at each level of `across`, labelled with its coefficients.
 
     `at` fixes the design's other columns. The dots are the matching samples' counts over their size factors.
     """
@@ -58,7 +58,7 @@ def cell_means(
             mean = np.exp(row @ fit.coef)
             dots = rates[(samples[list(cell)] == pd.Series(cell)).all(axis=1)]
             ax.hlines(mean, x - 0.45 * width, x + 0.45 * width, color=look["color"], linewidth=2)
-            ax.scatter([x] * len(dots), dots, s=25, **look | {"label": None if p else look["label"]})
+            ax.scatter([x] * len(dots), dots, s=25, **look | ({"label": ""} if p else {}))
             top = (x, max([mean, *dots]))
             ax.annotate(
                 _as_sum(row).replace(" ", ""), top, (0, 6), textcoords="offset points", ha="center", size=9

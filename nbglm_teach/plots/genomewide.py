@@ -25,7 +25,7 @@ def pca(
     # A component's sign is arbitrary. Fixing it gives the same picture on every machine.
     points = U[:, :2] * sizes[:2] * np.where(U[0, :2] > 0, -1, 1)
     for member, look in each_group(groups, counts.columns):
-        ax.scatter(*points[member].T, s=50, **look)
+        ax.scatter(points[member, 0], points[member, 1], s=50, **look)
     names = counts.columns if labels is None else labels.loc[counts.columns]
     for name, point in zip(names, points, strict=True):
         ax.annotate(literal(name), point, (5, 5), textcoords="offset points", size=8)
@@ -38,7 +38,7 @@ def pca(
 
 def mean_dispersion(fits: GeneFits, *, ax: Axes | None = None) -> Axes:
     """Each gene's phi against its mean count, with the trend if there is one. Zeros lie along the bottom."""
-    ax, mean, floor = axes(ax), fits.fitted.mean(axis=1).to_numpy(), 1e-4
+    ax, mean, floor = axes(ax), fits.mean_count.to_numpy(), 1e-4
     ax.scatter(mean, fits.phi.clip(lower=floor), color=GREY, **DOTS)
     if fits.phi_trend.notna().any():
         order = np.argsort(mean)

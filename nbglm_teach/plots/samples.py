@@ -41,7 +41,7 @@ def counts(
 def means(
     mu: Any, phi: float, groups: Any, *, observed: Any = None, log: bool = False, ax: Axes | None = None
 ) -> Axes:
-    """Each sample's mean as a line, in a band that holds 95% of its counts, with any observed count as a dot."""
+    """Each sample's mean as a line, in a band that holds 95% of its counts. Observed counts are dots."""
     ax, mu = axes(ax), pd.Series(mu)
     # The band only has to be right to the nearest pixel, so a tiny phi can stand in for Poisson.
     phi = max(np.nan_to_num(phi), 1e-9)
@@ -57,8 +57,10 @@ def means(
         if y is not None:
             ax.scatter(x, y[member], s=55, zorder=3, edgecolor="white", clip_on=False, **look)
     names = [literal(name) for name in mu.index[order]]
-    tilt = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if len("".join(names)) > 36 else {}
-    ax.set_xticks(range(len(names)), names, fontsize=8 if tilt else 10, **tilt)
+    if len("".join(names)) > 36:
+        ax.set_xticks(range(len(names)), names, fontsize=8, rotation=45, ha="right", rotation_mode="anchor")
+    else:
+        ax.set_xticks(range(len(names)), names)
     ax.set(xlabel="sample", ylabel="count")
     ax.use_sticky_edges = False
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
