@@ -25,10 +25,11 @@ nb_execution_mode = "off"
 nb_mime_priority_overrides = [("html", "application/vnd.jupyter.widget-view+json", None)]
 
 html_theme = "sphinx_book_theme"
-html_theme_options = {"use_download_button": False}
+html_theme_options = {"use_download_button": False, "navbar_persistent": []}
 html_context = {"default_mode": "light"}
 html_copy_source = False
-html_static_path = ["../_build/mathjax"]
+html_static_path = ["../_build/mathjax", "book.css"]
+html_css_files = ["book.css"]
 mathjax_path = "tex-svg-full.js"
 
 CONTENTS = {

@@ -6,7 +6,14 @@ import pandas as pd
 from .model.inputs import choice, positive_integer
 from .numerics.likelihood import draw
 
-FAULTS = ("none", "outlier", "swapped labels", "missing batch", "wrong order")
+SIGNS = {
+    "none": "two tight groups and a small φ",
+    "outlier": "just one point far from its group",
+    "swapped labels": "a point from each group lying in the other",
+    "missing batch": "the residuals split by batch",
+    "wrong order": "residuals that fall with the size factor",
+}
+FAULTS = tuple(SIGNS)
 
 
 def plant(fault: str, *, strength: float = 1, seed: int = 0) -> pd.DataFrame:
@@ -36,7 +43,8 @@ def plant(fault: str, *, strength: float = 1, seed: int = 0) -> pd.DataFrame:
 
 def mystery(case: int) -> pd.DataFrame:
     """An experiment with a hidden fault, or none. Each run of five cases has one of every kind."""
-    return plant(reveal(case), seed=case)
+    # The seeds are not those of the chapter's field guide, and cases 11 to 20 are fainter.
+    return plant(reveal(case), strength=0.7 if 10 < case <= 20 else 1, seed=100 + case)
 
 
 def reveal(case: int) -> str:

@@ -24,7 +24,8 @@ def report():
     for explorer in explorers():
         for name, control in explorer.controls.items():
             start, pictures, errors = control.value, set(), []
-            for control.value in positions(control):
+            for position in positions(control):
+                control.value = position
                 pictures.add(bytes(explorer.image.value))
                 errors += [explorer.message.value] if explorer.message.value else []
             control.value = start

@@ -8,8 +8,8 @@ NUMBER = re.compile(
 )
 NOTE = re.compile(r"<!-- numbers:(.*?)-->", re.S)
 NO_CLAIM = re.compile(
-    r"<!--.*?-->|```.*?```|`[^`]*`|\$\$.*?\$\$|\]\([^)]*\)|^#[^\n]*|Allow \d+ minutes[^.]*\.|\b(?:19|20)\d\d\b"
-    r"|[Cc]hapters? \d+(?:(?:,| and| to) \d+)*|\b(?:24|48) ?h(?:ours)?\b",
+    r"<!--.*?-->|```.*?```|`[^`]*`|\$\$.*?\$\$|\]\([^)]*\)|^#[^\n]*|Allow \d+ minutes[^.]*\."
+    r"|\b(?:19|20)\d\d\b|[Cc]hapters? \d+(?:(?:,| and| to) \d+)*|\b(?:24|48) ?h(?:ours)?\b",
     re.S | re.M,
 )
 # The usual level of a test, in its several spellings.

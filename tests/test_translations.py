@@ -1,4 +1,4 @@
-"""Chapter 13 prints code for other programs, and a table of what it gives. Run the one and check the other."""
+"""Chapter 13 prints code for other programs, and a table of what it gives. These run it and compare."""
 
 import re
 import shutil

@@ -62,7 +62,7 @@ class Question:
                 results.append(call(answer, case))
             # Whatever the learner's code raises is feedback, and must not stop the notebook.
             except Exception as error:
-                cause = f": {error}" if self._is_visible(k) else ""
+                cause = f": {str(error).rstrip('.')}" if self._is_visible(k) else ""
                 return Verdict(
                     "wrong", f"{self._given(k)}your function raised {type(error).__name__}{cause}."
                 )

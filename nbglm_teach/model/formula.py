@@ -1,28 +1,26 @@
 """From a formula and a sample table to a design matrix, refusing whatever would need a guess."""
 
 import re
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
-import formulaic
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_integer_dtype, is_numeric_dtype
 
 from ..errors import DesignError, listing
-
-EXAMPLE = "such as 'batch + treatment'"
+from .syntax import check_text, evaluate
 
 
 def build(formula: str, samples: pd.DataFrame, reference: Mapping[str, Any]) -> tuple[Any, pd.DataFrame]:
     """formulaic's model matrix, and the columns that it used, with each factor as a Categorical."""
-    _check_table(formula, samples, reference)
+    check_text(formula)
+    _check_table(samples, reference)
     # Numbers stay numbers in a table that was transposed, and a date is a label, as it is in a CSV file.
     samples = samples.infer_objects()
     samples = samples.astype(dict.fromkeys(samples.select_dtypes(["datetime", "datetimetz"]), "string"))
     # A first pass only finds out which columns are used, and how.
-    spec = _evaluate(formula, samples).model_spec
+    spec = evaluate(formula, samples).model_spec
     names = [name for name in samples if name in spec.variables]
     as_factor = {name for factor in spec.factor_contrasts for name in spec.factor_variables[factor]}
     as_written = {factor.expr for factor in spec.factors}
@@ -44,7 +42,7 @@ def build(formula: str, samples: pd.DataFrame, reference: Mapping[str, Any]) -> 
                 f"Check the spelling, or write C({name}) if it is a number that labels groups."
             )
 
-    matrix = _evaluate(formula, used)
+    matrix = evaluate(formula, used)
     if not matrix.to_numpy().any():
         raise DesignError(f"The formula {formula!r} leaves nothing to fit. Use '1' for an intercept alone.")
     for j, k in np.argwhere(~np.isfinite(matrix.to_numpy(float))):
@@ -55,9 +53,7 @@ def build(formula: str, samples: pd.DataFrame, reference: Mapping[str, Any]) -> 
     return matrix, used
 
 
-def _check_table(formula: Any, samples: Any, reference: Any) -> None:
-    if not isinstance(formula, str) or not formula.strip():
-        raise DesignError(f"The formula comes first, and is text that names columns, {EXAMPLE}.")
+def _check_table(samples: Any, reference: Any) -> None:
     if not isinstance(samples, pd.DataFrame) or not len(samples):
         raise DesignError("The samples must be a DataFrame with a row per sample, such as study.samples.")
     if not isinstance(reference, Mapping):
@@ -66,35 +62,6 @@ def _check_table(formula: Any, samples: Any, reference: Any) -> None:
         if labels.has_duplicates:
             repeated = listing(labels[labels.duplicated()].unique())
             raise DesignError(f"The sample table repeats the {kind} name {repeated}. Make each name unique.")
-    if re.match(r"\s*[^~\s][^~`(]*~", formula):
-        right = formula.split("~", 1)[1].strip()
-        raise DesignError(f"The counts are no part of the formula: they go to the fit. Write just {right!r}.")
-    if re.search(r"\boffset\s*\(", formula):
-        raise DesignError(
-            "An offset is no column of the design. Pass it, unlogged, as the fit's size_factors=."
-        )
-
-
-def _evaluate(formula: str, table: pd.DataFrame) -> Any:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            # The terms stay in the order written within each degree, as in R.
-            matrix = formulaic.model_matrix(
-                formula, table.reset_index(drop=True), context={}, na_action="ignore"
-            )
-    # A formula may hold any Python expression, so it can fail in any way.
-    except Exception as error:
-        if unknown := re.search(r"`([^`]+)` is not present|name '([^']+)' is not defined", str(error)):
-            cause = f"{unknown[1] or unknown[2]!r} is not a column of the sample table"
-        else:
-            cause = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
-        raise DesignError(
-            f"Cannot use the formula {formula!r}: {cause}. The columns are {listing(table.columns, 20)}. "
-            "Join them with + or *, and put a name with spaces or signs in `backticks`."
-        ) from None
-    if not isinstance(matrix, formulaic.ModelMatrix):
-        raise DesignError(f"The formula {formula!r} has several parts. Write one sum of terms, {EXAMPLE}.")
-    return matrix
 
 
 def _check_complete(column: pd.Series) -> None:
@@ -108,7 +75,10 @@ def _check_complete(column: pd.Series) -> None:
 
 def _check_not_numbered_groups(column: pd.Series) -> None:
     repeats = column.value_counts()
-    if is_integer_dtype(column) and len(repeats) >= 3 and repeats.min() >= 2:
+    if not is_integer_dtype(column) or (repeats >= 2).sum() < 3:
+        return
+    # Patients 1, 2, 3, 4 are still labels when one of them has lost a sample.
+    if repeats.min() >= 2 or column.max() - column.min() + 1 == len(repeats):
         written = column.name if column.name.isidentifier() else f"`{column.name}`"
         raise DesignError(
             f"Column {column.name!r} repeats the whole numbers {listing(sorted(repeats.index))}, which may "
@@ -136,7 +106,10 @@ def _factor(column: pd.Series, reference: Mapping[str, Any]) -> pd.Categorical:
         )
     if name in reference:
         if reference[name] not in levels:
-            raise DesignError(f"The baseline {reference[name]!r} is no level of {name!r}: {listing(levels)}.")
+            quotes = " Write it without quotes." * (reference[name] in map(str, levels))
+            raise DesignError(
+                f"The baseline {reference[name]!r} is no level of {name!r}: {listing(levels)}.{quotes}"
+            )
         levels.sort(key=lambda level: level != reference[name])
     return pd.Categorical(column.tolist(), categories=levels)
 

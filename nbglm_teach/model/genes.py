@@ -111,9 +111,10 @@ class GeneFits:
 
     def __getitem__(self, gene: Any) -> GeneFit:
         found = self.genes.get_indexer_for([gene]) if is_hashable(gene) else [-1]
-        if len(found) > 1 or found[0] < 0:
-            seen = f"{len(found)} genes are" if len(found) > 1 else "No gene is"
-            raise DataError(f"{seen} called {gene!r} in these fits. Their names are in fits.genes.")
+        if len(found) > 1:
+            raise DataError(f"{len(found)} genes have the name {gene!r}. Make the names unique.")
+        if found[0] < 0:
+            raise DataError(f"{gene!r} is not among the fitted genes. It may be misspelt, or filtered out.")
         block, row = divmod(found[0], len(self._batches[0].beta))
         return GeneFit(self._batches[block].take(np.array([row])), gene)
 

@@ -26,7 +26,7 @@ def positions(found: pd.Index, wanted: pd.Index, what: str, error: type[NBGLMErr
         faults += [f"have {listing(extra)}, which the design does not"] * bool(len(extra))
         raise error(
             f"The {what} {' and '.join(faults)}. They are matched to the design by label, so that none "
-            "is misplaced. Give both the same labels, or pass a plain array in the design's order."
+            "is misplaced. Give both the same labels: a design's samples are named by its table's index."
         )
     return found.get_indexer(wanted)
 

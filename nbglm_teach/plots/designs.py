@@ -24,7 +24,16 @@ def design_matrix(design: Design, *, ax: Axes | None = None) -> Axes:
     scaled = X / X.abs().max().replace(0, 1)
     ax.pcolormesh(scaled, cmap=SHADES, vmin=-1, vmax=1, edgecolors="0.8", linewidth=0.5)
     names = [f"{symbol} {literal(name)}" for symbol, name in zip(_symbols(k), X, strict=True)]
-    ax.set_xticks(np.arange(k) + 0.5, names, rotation=30, ha="right", rotation_mode="anchor", fontsize=8)
+    # Long names of many columns would leave no room for the grid.
+    names = [name if k <= 12 or len(name) <= 28 else f"{name[:27]}…" for name in names]
+    ax.set_xticks(
+        np.arange(k) + 0.5,
+        names,
+        rotation=30 if k <= 12 else 90,
+        ha="right",
+        rotation_mode="anchor",
+        fontsize=8,
+    )
     ax.set_yticks(np.arange(n) + 0.5, map(literal, X.index), fontsize=8)
     for j, row in enumerate(X.to_numpy()):
         ax.text(1.02 * k, j + 0.5, _as_sum(row), va="center", fontsize=9)
@@ -58,11 +67,12 @@ def cell_means(
             mean = np.exp(row @ fit.coef)
             dots = rates[(samples[list(cell)] == pd.Series(cell)).all(axis=1)]
             ax.hlines(mean, x - 0.45 * width, x + 0.45 * width, color=look["color"], linewidth=2)
-            ax.scatter([x] * len(dots), dots, s=25, **look | ({"label": ""} if p else {}))
-            top = (x, max([mean, *dots]))
-            ax.annotate(
-                _as_sum(row).replace(" ", ""), top, (0, 6), textcoords="offset points", ha="center", size=9
-            )
+            ax.scatter([x] * len(dots), dots, s=25, **look)
+            look["label"] = None  # once in the legend is enough
+            # The label goes on the side of the line that the dots leave free.
+            rise = -12 if dots.mean() > mean else 5
+            label = _as_sum(row).replace(" ", "")
+            ax.annotate(label, (x, mean), (0, rise), textcoords="offset points", ha="center", size=9)
             heights += [mean, *dots]
     ax.set_xticks(range(len(places)), [literal(", ".join(map(str, place.values()))) for place in places])
     ax.set(ylabel="count / s")
