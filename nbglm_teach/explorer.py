@@ -7,6 +7,7 @@ from html import escape
 from typing import Any
 
 import ipywidgets as widgets
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from .errors import NBGLMError
@@ -58,10 +59,7 @@ class Explorer:
     ) -> None:
         rows, columns = (1, panels) if isinstance(panels, int) else panels
         self.draw, self.controls, self._grid = draw, controls, (rows, columns)
-        # A Figure made without pyplot is not shown a second time at the end of the cell.
-        self.figure = Figure(
-            size or (6.4 if columns == 1 else 9, 3.6 if rows == 1 else 3 * rows), layout="constrained"
-        )
+        self._size = size or (6.4 if columns == 1 else 9, 3.6 if rows == 1 else 3 * rows)
         self.image = widgets.Image(
             value=self._render(), layout={"max_width": "100%", "align_self": "flex-start"}
         )
@@ -72,10 +70,13 @@ class Explorer:
             control.observe(self._redraw, "value")
 
     def _render(self) -> bytes:
-        self.figure.clear()
+        # Made without pyplot, which would show it a second time at the end of the cell.
+        self.figure = Figure(self._size, layout="constrained")
+        canvas = FigureCanvasAgg(self.figure)
         self.draw(self.figure.subplots(*self._grid), **{name: c.value for name, c in self.controls.items()})
         png = io.BytesIO()
-        self.figure.savefig(png, format="png", pil_kwargs={"compress_level": 3})
+        # savefig would draw everything twice.
+        canvas.print_png(png, pil_kwargs={"compress_level": 3})
         return png.getvalue()
 
     def _redraw(self, _change: Any) -> None:

@@ -77,7 +77,7 @@ def fit(result: GeneFit, by: Any, *, log: bool = False, ax: Axes | None = None) 
 def distribution(mu: float, phi: float, upto: float, *, ax: Axes | None = None, **look: Any) -> Axes:
     """The probability of each count from 0 to `upto`. Other keywords, such as `label`, go to the line."""
     ax = axes(ax)
-    y = np.unique(np.linspace(0, upto, 1500).round())
+    y = np.unique(np.linspace(0, upto, 400).round())
     chance = nb_pmf(y, mu, phi)
     (line,) = ax.plot(y, chance, drawstyle="steps-mid", **look)
     ax.fill_between(y, chance, step="mid", color=line.get_color(), alpha=0.12, linewidth=0)

@@ -27,6 +27,8 @@ def set_style() -> None:
             "axes.spines.top": False,
             "axes.spines.right": False,
             "axes.titlesize": 11,
+            # A fixed height spares each redraw a search for things that the title might touch.
+            "axes.titley": 1.0,
             "axes.prop_cycle": plt.cycler(color=[INK, GREEN, PURPLE, AMBER, SKY]),
             "legend.fontsize": 9,
             "legend.edgecolor": "none",
