@@ -9,14 +9,14 @@ def diagnose(data):
     """Chapter 11's field guide, as a rule."""
     fit = nbglm.fit_gene(data["count"], nbglm.Design("group", data), size_factors=data["s"])
     rates, r = np.log(data["count"] / data["s"]), fit.residuals("deviance")
-    misses = rates - rates.groupby(data["group"]).transform("median")
+    misfits = ((rates - rates.groupby(data["group"]).transform("median")).abs() > 0.6).sum()
     if fit.phi < 0.06:
         return "none"
     if abs(np.corrcoef(r, data["batch"] == "A")[0, 1]) > 0.75:
         return "missing batch"
-    if np.corrcoef(r, np.log(data["s"]))[0, 1] < -0.4 and misses.abs().median() > 0.3:
+    if np.corrcoef(r, np.log(data["s"]))[0, 1] < -0.4 and misfits > 2:
         return "wrong order"
-    return {1: "outlier", 2: "swapped labels"}.get((misses.abs() > 0.6).sum())
+    return {1: "outlier", 2: "swapped labels"}.get(misfits)
 
 
 def test_every_case_of_the_game_can_be_solved_from_its_data():

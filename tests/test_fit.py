@@ -141,7 +141,8 @@ def test_bad_tables_are_refused(counts, message):
 
 
 @pytest.mark.parametrize(
-    ("key", "message"), [("third", "No gene"), (slice(2), "No gene"), ("first", "2 genes")]
+    ("key", "message"),
+    [("third", "not among the fitted genes"), (slice(2), "not among the fitted genes"), ("first", "2 genes")],
 )
 def test_a_gene_is_fetched_by_its_one_name(key, message):
     fits = nbglm.fit_genes(TABLE.iloc[[0, 0, 1]], design_of(), size_factors=1, dispersion="ml")

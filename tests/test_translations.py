@@ -43,7 +43,7 @@ def test_statsmodels():
     assert agrees("statsmodels", run([sys.executable, "-"], code).split())
 
 
-@pytest.mark.parametrize("position, program", enumerate(["glm.nb", "edgeR", "DESeq2"]))
+@pytest.mark.parametrize("position, program", [(0, "glm.nb"), (1, "edgeR"), (2, "DESeq2")])
 def test_r(position, program):
     if not r_is(r"3\.40\.\d+ 1\.38\."):
         pytest.skip("needs R with the versions of edgeR and DESeq2 that the chapter names")
