@@ -126,3 +126,15 @@ def test_names_that_look_like_maths_are_drawn_as_typed():
     with matplotlib.rc_context({"svg.fonttype": "none"}):
         figure.savefig(svg := io.StringIO(), format="svg")
     assert "$\\nope$" in svg.getvalue() and "$_0^$" in svg.getvalue()
+
+
+def test_long_sample_names_are_cut_to_what_tells_them_apart(ax):
+    names = [f"project_lane_one_{k}_Aligned.sortedByCoord.out.bam" for k in "ab"]
+    plots.means(pd.Series([5, 9], names), 0, ["x", "y"], ax=ax)
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["…a_Aligned.sort…", "…b_Aligned.sort…"]
+
+
+def test_a_large_design_shows_each_kind_of_row_once(ax):
+    plots.design_matrix(nbglm.Design("g", pd.DataFrame({"g": list("B" * 30 + "A" * 20)})), ax=ax)
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["0 (1 of 30)", "30 (1 of 20)"]
+    assert [text.get_text() for text in ax.texts] == ["β₀ + β₁", "β₀"]

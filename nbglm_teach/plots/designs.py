@@ -19,8 +19,12 @@ SHADES = LinearSegmentedColormap.from_list("entries", [AMBER, "white", "#555555"
 def design_matrix(design: Design, *, ax: Axes | None = None) -> Axes:
     """X as a grid, with each sample's log mean (less its offset) written out beside its row."""
     X = design.matrix
+    if len(X) > 30:
+        # Samples with the same row share one, so that a large study fits on the page.
+        alike = X.groupby(list(X), sort=False)
+        X = alike.head(1).set_axis([f"{g.index[0]} (1 of {len(g)})" for _, g in alike])
     n, k = X.shape
-    ax = axes(ax, size=(8, 2.2 + 0.17 * n))
+    ax = axes(ax, size=(8, 2.2 + 0.17 * min(n, 200)))
     scaled = X / X.abs().max().replace(0, 1)
     ax.pcolormesh(scaled, cmap=SHADES, vmin=-1, vmax=1, edgecolors="0.8", linewidth=0.5)
     names = [f"{symbol} {literal(name)}" for symbol, name in zip(_symbols(k), X, strict=True)]

@@ -11,7 +11,7 @@ from scipy import special
 
 from ..model.gene import GeneFit
 from .samples import counts
-from .style import GREY, INK, PURPLE, axes, each_group, literal, log_counts
+from .style import GREY, INK, PURPLE, axes, each_group, literal, log_counts, short
 
 
 def observed_fitted(fit: GeneFit, by: str, *, ax: Axes | None = None) -> Axes:
@@ -72,7 +72,7 @@ def cooks_distance(fit: GeneFit, *, ax: Axes | None = None) -> Axes:
     """A bar for each sample."""
     ax, distance = axes(ax), fit.cooks_distance
     ax.bar(range(len(distance)), distance, color=GREY)
-    ax.set_xticks(range(len(distance)), map(literal, distance.index), rotation=90, fontsize=8)
+    ax.set_xticks(range(len(distance)), short(distance.index), rotation=90, fontsize=8)
     ax.set(ylabel="Cook's distance", ylim=(0, max(1, 1.1 * distance.fillna(0).max())))
     return ax
 

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ..model.genes import GeneFits
-from .style import GREEN, GREY, INK, PURPLE, axes, each_group, literal
+from .style import GREEN, GREY, INK, PURPLE, axes, each_group, short
 
 DOTS: dict[str, Any] = {"s": 4, "linewidth": 0, "alpha": 0.5}
 
@@ -24,11 +24,14 @@ def pca(
     sizes = np.pad(sizes, (0, 2))
     # A component's sign is arbitrary. Fixing it gives the same picture on every machine.
     points = U[:, :2] * sizes[:2] * np.where(U[0, :2] > 0, -1, 1)
+    astray = np.zeros(len(points))
     for member, look in each_group(groups, counts.columns):
+        astray[member] = np.linalg.norm(points[member] - np.median(points[member], axis=0), axis=1)
         ax.scatter(points[member, 0], points[member, 1], s=50, **look)
-    names = counts.columns if labels is None else labels.loc[counts.columns]
-    for name, point in zip(names, points, strict=True):
-        ax.annotate(literal(name), point, (5, 5), textcoords="offset points", size=8)
+    names = short(counts.columns if labels is None else labels.loc[counts.columns])
+    # In a crowd, only those furthest from their group are named.
+    for j in range(len(names)) if len(names) <= 16 else np.argsort(astray)[-6:]:
+        ax.annotate(names[j], points[j], (5, 5), textcoords="offset points", size=8)
     shares = sizes**2 / np.sum(sizes**2)
     ax.set(xlabel=f"PC1: {shares[0]:.0%} of the variance", ylabel=f"PC2: {shares[1]:.0%}")
     ax.margins(0.25, 0.12)

@@ -9,7 +9,7 @@ from scipy import stats
 
 from ..model.distribution import nb_pmf
 from ..model.gene import GeneFit
-from .style import GREEN, GREY, INK, PURPLE, axes, each_group, literal, log_counts, plain_log_ticks
+from .style import GREEN, GREY, INK, PURPLE, axes, each_group, log_counts, plain_log_ticks, short
 
 
 def counts(
@@ -56,8 +56,10 @@ def means(
         ax.hlines(mu[member], x - 0.3, x + 0.3, color=look["color"], linewidth=2)
         if y is not None:
             ax.scatter(x, y[member], s=55, zorder=3, edgecolor="white", clip_on=False, **look)
-    names = [literal(name) for name in mu.index[order]]
-    if len("".join(names)) > 36:
+    names = short(mu.index[order])
+    if len(names) > 24:
+        ax.set_xticks([])
+    elif len("".join(names)) > 36:
         ax.set_xticks(range(len(names)), names, fontsize=8, rotation=45, ha="right", rotation_mode="anchor")
     else:
         ax.set_xticks(range(len(names)), names)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import cycle
+from os.path import commonprefix
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -48,6 +49,18 @@ def axes(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
 def literal(text: object) -> str:
     """A label that Matplotlib will not read as maths."""
     return str(text).replace("$", r"\$")
+
+
+def short(names: Any, most: int = 14) -> list[str]:
+    """Labels for samples. Long names are cut down to a part that tells them apart."""
+    texts = [str(name) for name in names]
+    if max(map(len, texts)) > most:
+        start = len(commonprefix(texts)) if len(set(texts)) > 1 else 0
+        start = min(start, max(0, min(map(len, texts)) - most))
+        while len({text[start : start + most] for text in texts}) < len(set(texts)):
+            most += 1
+        texts = ["…" * bool(start) + t[start : start + most] + "…" * (len(t) > start + most) for t in texts]
+    return [literal(text) for text in texts]
 
 
 def each_group(groups: Any, samples: pd.Index) -> Iterator[tuple[np.ndarray, dict[str, Any]]]:
