@@ -11,7 +11,7 @@ SIGNS = {
     "outlier": "just one point far from its group",
     "swapped labels": "a point from each group lying in the other",
     "missing batch": "the residuals split by batch",
-    "wrong order": "residuals that fall with the size factor",
+    "wrong order": "a huge φ, and groups that overlap",
 }
 FAULTS = tuple(SIGNS)
 

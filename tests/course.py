@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-CHAPTERS = sorted((ROOT / "notebooks").glob("[0-9][0-9]_*.ipynb"))
-SOLUTIONS = sorted((ROOT / "solutions").glob("[0-9][0-9]_*.ipynb"))
 IN_CI = bool(os.environ.get("CI"))
+SOLUTIONS = sorted(
+    path for path in (ROOT / "solutions").glob("[0-9][0-9]_*.ipynb") if "-Copy" not in path.name
+)
+CHAPTERS = [ROOT / "notebooks" / path.name for path in SOLUTIONS]
 
 
 def each(paths):

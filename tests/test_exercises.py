@@ -31,7 +31,9 @@ def questions(notebook):
 
 
 def test_every_chapter_has_its_exercises():
-    assert [path.name for path in CHAPTERS] == [path.name for path in SOLUTIONS]
+    # Outside CI, a learner's own notebooks may lie among the chapters.
+    found = set((ROOT / "notebooks").glob("*.ipynb"))
+    assert found == set(CHAPTERS) if IN_CI else found >= set(CHAPTERS)
     assert all((ROOT / "exercises" / path.name).exists() for path in SOLUTIONS)
 
 

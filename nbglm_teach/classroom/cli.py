@@ -37,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     add("--solutions", type=Path, metavar="DIR", help="default: solutions, or else the public ones")
     add("--data", type=Path, metavar="DIR", help="files that the notebooks expect beside them")
     add("--timeout", type=_positive, default=30, metavar="SECONDS", help="for each cell; default: 30")
-    add("--memory", type=_positive, default=2048, metavar="MB", help="for each notebook; default: 2048")
+    add("--memory", type=_positive, default=2048, metavar="MB", help="for each process; default: 2048")
     add("--jobs", type=_positive, metavar="N", help="notebooks at a time; default: one per core, up to 8")
     add("--unconfined", action="store_true", help="no sandbox: students' code can do all that you can")
     grade.set_defaults(command=_grade)

@@ -42,7 +42,10 @@ def loglik_surface(
     shades = ["0.97", "0.93", "0.88", "0.82", "0.75", "0.66"]
     ax.contourf(x, y, drop, [*levels, 0.01], colors=shades)
     lines = ax.contour(x, y, drop, levels, colors=INK, linewidths=0.4, linestyles="solid")
-    ax.clabel(lines, fontsize=8)
+    for label in ax.clabel(lines, fontsize=8):
+        # The frame would cut a label at the edge, and can take its minus sign.
+        place = (np.array(label.get_position()) - [b0[0], b1[0]]) / [np.ptp(b0), np.ptp(b1)]
+        label.set_visible(bool(np.all(np.abs(place - 0.5) < 0.46)))
     ax.set(xlabel="β₀", ylabel="β₁", xlim=b0, ylim=b1)
     return ax
 
