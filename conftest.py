@@ -1,9 +1,12 @@
-"""Keeps nbval from running a learner's own notebooks, such as a copy of chapter 13 on their data."""
+"""What pytest leaves alone."""
 
 from pathlib import Path
 
 _ROOT = Path(__file__).parent
+# A learner's own notebooks, such as a copy of chapter 13 on their data
 collect_ignore = [
     str(path) for path in _ROOT.glob("notebooks/*.ipynb") if not (_ROOT / "solutions" / path.name).exists()
 ]
+# The search for doctests would import these, which need the instructor extra.
+collect_ignore.append("nbglm_teach/classroom/grading")
 collect_ignore_glob = ["*-Copy*.ipynb"]
