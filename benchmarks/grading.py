@@ -19,6 +19,7 @@ from pathlib import Path
 from nbgrader.api import Gradebook
 
 from nbglm_teach.classroom import build, notebooks
+from nbglm_teach.classroom.cells import role
 
 SOLUTIONS = Path(__file__).resolve().parents[1] / "solutions"
 PR_SET_CHILD_SUBREAPER = 36
@@ -41,7 +42,7 @@ def make_class(course: Path, chapter: str, students: int) -> None:
     for number in range(1, students + 1):
         work = copy.deepcopy(exercise)
         for cell in work.cells:
-            if build.role(cell, "solution"):
+            if role(cell, "solution"):
                 cell.source = f"# {number}\n" + (worked[cell.id] if rng.random() < 0.8 else cell.source)
         notebooks.write(work, course / "submitted" / f"student{number:02}" / "lab" / source.name)
 

@@ -8,6 +8,7 @@ import pytest
 from course import CHAPTERS, IN_CI, ROOT, SOLUTIONS, each
 
 from nbglm_teach.classroom import Checker, build, notebooks
+from nbglm_teach.classroom.cells import role
 
 
 def untouched(solution):
@@ -27,7 +28,7 @@ def rounded(question):
 
 
 def questions(notebook):
-    return [cell.metadata.nbgrader.grade_id for cell in notebook.cells if build.role(cell, "grade")]
+    return [cell.metadata.nbgrader.grade_id for cell in notebook.cells if role(cell, "grade")]
 
 
 def test_every_chapter_has_its_exercises():
@@ -51,7 +52,7 @@ def test_the_exercise_is_what_its_solution_builds(path):
 @each(SOLUTIONS)
 def test_an_untouched_exercise_runs_and_says_so_calmly(path):
     done = notebooks.run(*reversed(untouched(path)))
-    tests = [cell for cell in done.cells if build.role(cell, "grade")]
+    tests = [cell for cell in done.cells if role(cell, "grade")]
     assert 5 <= len(tests) <= 8
     for cell in tests:
         assert [output.data["text/plain"].split(".")[0] for output in cell.outputs] == ["Not answered yet"]
@@ -77,7 +78,7 @@ def test_nothing_private_is_left_in(path):
     text = "\n".join(cell.source for cell in exercise.cells)
     assert not re.search(r"### BEGIN|check\.grade|check\.define|\*\*Why\.", text)
     assert not any(cell.get("outputs") for cell in exercise.cells)
-    for cell in (cell for cell in exercise.cells if build.role(cell, "solution")):
+    for cell in (cell for cell in exercise.cells if role(cell, "solution")):
         assert re.fullmatch(r"(.*\n)*\s*# YOUR CODE HERE(\n.*\.\.\.)+", cell.source)
 
 

@@ -13,12 +13,12 @@ from nbformat import NotebookNode
 
 from ..errors import ClassroomError, listing
 from . import notebooks
+from .cells import grade_id, is_checker, is_private, role
 from .checker import FORMAT, Checker
 
 SOLUTION = re.compile(r"^( *)### BEGIN SOLUTION *\n(.*?)^ *### END SOLUTION *$", re.M | re.S)
 HIDDEN_TESTS = re.compile(r"\n?^ *### BEGIN HIDDEN TESTS *\n.*?^ *### END HIDDEN TESTS *$", re.M | re.S)
 MARKER = re.compile(r"(BEGIN|END)\s+(SOLUTION|HIDDEN\s+TEST|MARK\s+SCHEME)", re.I)
-PRIVATE_TAGS = {"key", "explanation"}
 LOADER = '''# Run this cell: it loads the checks and hints.
 from nbglm_teach.classroom import Checker
 
@@ -54,11 +54,9 @@ def make_exercise(source: Path, keys: Checker) -> NotebookNode:
     solution = notebooks.read(source)
     _check_cells(solution, source)
     exercise = copy.deepcopy(solution)
-    exercise.cells = [
-        cell for cell in exercise.cells if not PRIVATE_TAGS & set(cell.metadata.get("tags", []))
-    ]
+    exercise.cells = [cell for cell in exercise.cells if not is_private(cell)]
     for position, cell in enumerate(exercise.cells):
-        if "checker" in cell.metadata.get("tags", []):
+        if is_checker(cell):
             cell.source = LOADER.format(keys.seal())
             cell.metadata["jupyter"] = {"source_hidden": True}
         cell.source = HIDDEN_TESTS.sub("", cell.source)
@@ -97,22 +95,17 @@ def holds_work(path: Path) -> bool:
     return notebook.metadata.get("nbglm", {}).get("fingerprint") != fingerprint(notebook)
 
 
-def role(cell: NotebookNode, name: str) -> bool:
-    """Whether nbgrader's metadata marks the cell as "solution", "grade" or "locked"."""
-    return bool(cell.metadata.get("nbgrader", {}).get(name))
-
-
 def fingerprint(notebook: NotebookNode) -> str:
     content = [(cell.cell_type, cell.source, bool(cell.get("outputs"))) for cell in notebook.cells]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
 def _check_cells(solution: NotebookNode, source: Path) -> None:
-    if sum("checker" in cell.metadata.get("tags", []) for cell in solution.cells) != 1:
+    if sum(map(is_checker, solution.cells)) != 1:
         raise ClassroomError(
             f"{source} needs exactly one cell tagged 'checker', which runs check = Checker()."
         )
-    ids = Counter(cell.metadata.get("nbgrader", {}).get("grade_id") for cell in solution.cells)
+    ids = Counter(map(grade_id, solution.cells))
     if repeated := [name for name, times in ids.items() if name and times > 1]:
         raise ClassroomError(
             f"In {source}, several cells have the grade_id {listing(repeated)}. Give each its own."
@@ -123,7 +116,7 @@ def _without_solution(cell: NotebookNode, test: str, source: Path) -> str:
     """Leave `...` where the solution was: a value that runs, and that a check knows for a blank."""
     if not SOLUTION.search(cell.source):
         raise ClassroomError(
-            f"In {source}, the answer cell {cell.metadata.nbgrader.grade_id!r} needs its solution between "
+            f"In {source}, the answer cell {grade_id(cell)!r} needs its solution between "
             "the lines ### BEGIN SOLUTION and ### END SOLUTION."
         )
 

@@ -13,6 +13,7 @@ from nbgrader.nbgraderformat import MetadataValidator, ValidationError
 
 from ...errors import ClassroomError
 from .. import build, notebooks
+from ..cells import grade_id, has_points, is_checker, is_fixed, is_private, is_test
 from ..checker import Checker
 from .work import Work
 
@@ -114,9 +115,7 @@ def model_answers(source: Path) -> Work:
     """The solution as a student would hand it in."""
     notebook = notebooks.read(source)
     notebook.cells = [
-        cell
-        for cell in notebook.cells
-        if not is_fixed(cell) and not {"checker", *build.PRIVATE_TAGS} & set(cell.metadata.get("tags", []))
+        cell for cell in notebook.cells if not (is_fixed(cell) or is_checker(cell) or is_private(cell))
     ]
     return Work.parse(json.dumps(notebook).encode())
 
@@ -128,24 +127,3 @@ def _seal_in(work: Work) -> str:
 
 def question_ids(source: Path) -> set[str]:
     return {grade_id(cell) for cell in notebooks.read(source).cells if has_points(cell)}
-
-
-def grade_id(cell: NotebookNode) -> str:
-    return cell.metadata.get("nbgrader", {}).get("grade_id", "")
-
-
-def has_points(cell: NotebookNode) -> bool:
-    return build.role(cell, "grade") or build.role(cell, "task")
-
-
-def is_checker(cell: NotebookNode) -> bool:
-    return "checker" in cell.metadata.get("tags", [])
-
-
-def is_test(cell: NotebookNode) -> bool:
-    return cell.cell_type == "code" and build.role(cell, "grade") and not build.role(cell, "solution")
-
-
-def is_fixed(cell: NotebookNode) -> bool:
-    """Whether the instructor's copy of the cell is the one that counts."""
-    return is_test(cell) or (build.role(cell, "locked") and not build.role(cell, "solution"))

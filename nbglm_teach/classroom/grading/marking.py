@@ -7,8 +7,8 @@ from nbformat import NotebookNode
 from nbgrader.utils import determine_grade
 
 from ...errors import listing
-from .. import build
-from .assignment import Assignment, Item, grade_id
+from ..cells import grade_id, role
+from .assignment import Assignment, Item
 from .execution import Executor
 from .grades import Grade, Mark
 from .plan import places, plan
@@ -37,7 +37,7 @@ def grade(assignment: Assignment, work: Work, executor: Executor) -> Grade:
             mark = replace(mark, score=None, outcome="other version")
         key, answer = assignment.keys.questions.get(item.id), _answer(item, assignment, work)
         # A plain assert cannot tell a blank from a wrong answer.
-        stub = "\n\n".join(cell.source for cell in item.cells if build.role(cell, "solution"))
+        stub = "\n\n".join(cell.source for cell in item.cells if role(cell, "solution"))
         if not key and answer == stub and mark.score == 0 and mark.outcome in ("wrong", "error"):
             mark = replace(mark, outcome="blank")
         marks.append(
@@ -107,7 +107,7 @@ def _note(step: Step, reply: Reply) -> str:
 
 def _answer(item: Item, assignment: Assignment, work: Work) -> str:
     """What the student wrote in the question's answer cells."""
-    names = {grade_id(cell) for cell in item.cells if build.role(cell, "solution")}
+    names = {grade_id(cell) for cell in item.cells if role(cell, "solution")}
     sources = [
         cell.source
         for cell, k in zip(work.cells, places(assignment, work), strict=True)

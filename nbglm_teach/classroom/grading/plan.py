@@ -2,7 +2,8 @@
 
 from nbformat import NotebookNode
 
-from .assignment import Assignment, grade_id, has_points, is_checker, is_fixed, is_test
+from ..cells import grade_id, has_points, is_checker, is_fixed, is_test
+from .assignment import Assignment
 from .runner import Step
 from .work import Cell, Work
 
